@@ -1,0 +1,3 @@
+import type { Protocol } from './decoder.ts'
+
+export const builtInProtocols: readonly Protocol[] = []

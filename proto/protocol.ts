@@ -1,0 +1,46 @@
+export interface Device {
+  readonly protocol: string
+  readonly region: string
+  readonly tenant_id: string
+  readonly device_id: string
+}
+
+/** What an MQTT topic says. A topic that names no device has an empty `device_id`. */
+export interface Address extends Device {
+  /** The rest of the topic. Keep ids out of it: the last arrival is remembered per device and channel. */
+  readonly channel: string
+}
+
+/** Returns the payload without its secrets: the same buffer when there was none. Never throws. */
+export type Masker = (payload: Buffer) => Buffer
+
+/** What the bridge needs to know of a protocol. Its answers are cached per topic. */
+export interface ProtocolContract {
+  readonly name: string
+  /** The MQTT filters that cover it. */
+  readonly filters: readonly string[]
+  /** Undefined for a topic of another protocol. */
+  address(topic: string): Address | undefined
+  /** Undefined for a topic that cannot hold a secret. */
+  maskerFor(address: Address, topic: string): Masker | undefined
+}
+
+/** What stands in the place of a secret. */
+export const MASK = '***'
+
+/** Topic levels cannot hold a slash, so the key is unambiguous. */
+export function deviceKey({ protocol, region, tenant_id, device_id }: Device): string {
+  return device_id === '' ? '' : `${protocol}/${region}/${tenant_id}/${device_id}`
+}
+
+/** The first of the protocols that claims the topic. */
+export function locate<Protocol extends ProtocolContract>(
+  protocols: readonly Protocol[],
+  topic: string,
+): { protocol: Protocol; address: Address } | undefined {
+  for (const protocol of protocols) {
+    const address = protocol.address(topic)
+    if (address) return { protocol, address }
+  }
+  return undefined
+}
