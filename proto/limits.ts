@@ -15,3 +15,9 @@ export const MAX_ROWS_PER_MESSAGE = 50_000
 
 /** How much of its payload a dead letter keeps. */
 export const DEAD_LETTER_PAYLOAD_BYTES = 64 * KIB
+
+/** One JSON payload. Parsed, it can take twenty times as much memory. */
+export const MAX_JSON_BYTES = 4 * MIB
+
+/** Objects and arrays within each other, the outermost included. */
+export const MAX_JSON_DEPTH = 128

@@ -1,0 +1,177 @@
+import { MAX_JSON_BYTES, MAX_JSON_DEPTH } from './limits.ts'
+import type { RejectReason } from './reasons.ts'
+import type { Int64 } from './records/column.ts'
+import { utf8Text } from './text.ts'
+
+export type JsonValue = null | boolean | number | string | JsonValue[] | JsonObject
+export interface JsonObject {
+  readonly [name: string]: JsonValue | undefined
+}
+
+/** Has the shape of a decoder's rejection. `detail` never quotes the payload. */
+export interface JsonFailure {
+  readonly kind: 'reject'
+  readonly reason: RejectReason
+  readonly detail: string
+}
+
+const QUOTE = 0x22
+const COMMA = 0x2c
+const COLON = 0x3a
+const BACKSLASH = 0x5c
+const OPEN_BRACKET = 0x5b
+const CLOSE_BRACKET = 0x5d
+const OPEN_BRACE = 0x7b
+const CLOSE_BRACE = 0x7d
+const BYTE_ORDER_MARK = 0xfeff
+const INTEGER = /^-?\d{1,19}$/
+
+export function isJsonObject(value: JsonValue | undefined): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+/** Where the string that opens at `start` closes, or the end of the text. */
+export function closingQuote(text: string, start: number): number {
+  let at = start + 1
+  for (; at < text.length; at++) {
+    const code = text.charCodeAt(at)
+    if (code === QUOTE) break
+    if (code === BACKSLASH) at++
+  }
+  return at
+}
+
+/** The value of a well-formed string literal. */
+export function unquote(literal: string): string {
+  return literal.includes('\\') ? JSON.parse(literal) : literal.slice(1, -1)
+}
+
+/** Positions of the outermost brackets and of their own colons and commas. Undefined past the depth limit. */
+function findSeparators(text: string): number[] | undefined {
+  const separators: number[] = []
+  let depth = 0
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at)
+    if (code === QUOTE) at = closingQuote(text, at)
+    else if (code === COMMA || code === COLON) {
+      if (depth === 1) separators.push(at)
+    } else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
+      if (++depth === 1) separators.push(at)
+      else if (depth > MAX_JSON_DEPTH) return undefined
+    } else if ((code === CLOSE_BRACE || code === CLOSE_BRACKET) && --depth === 0) separators.push(at)
+  }
+  return separators
+}
+
+function textAfter(text: string, separators: readonly number[], index: number): string {
+  return text.slice((separators[index] ?? 0) + 1, separators[index + 1]).trim()
+}
+
+/** Of several members with one name the last counts, as in `JSON.parse`. */
+function memberText(text: string, separators: readonly number[], name: string): string | undefined {
+  for (let index = separators.length - 3; index >= 0; index -= 2) {
+    if (unquote(textAfter(text, separators, index)) === name) return textAfter(text, separators, index + 1)
+  }
+  return undefined
+}
+
+function childText(text: string, step: string): string | undefined {
+  const separators = findSeparators(text) ?? []
+  if (text.startsWith('{')) return memberText(text, separators, step)
+  const index = Number(step)
+  return String(index) === step && index in separators && index + 1 in separators
+    ? textAfter(text, separators, index) || undefined
+    : undefined
+}
+
+/** A parsed object that still knows its text, since parsing rounds numbers to 53 bits. */
+export class JsonDocument {
+  readonly text: string
+  readonly value: JsonObject
+  private readonly separators: readonly number[]
+
+  constructor(text: string, value: JsonObject, separators: readonly number[]) {
+    this.text = text
+    this.value = value
+    this.separators = separators
+  }
+
+  get kind(): 'json' {
+    return 'json'
+  }
+
+  /** A member's JSON text as it was written. */
+  source(name: string): string | undefined {
+    return memberText(this.text, this.separators, name)
+  }
+
+  /** The same for a nested value. A step is a member's name or an array's index. */
+  sourceAt(path: readonly string[]): string | undefined {
+    let text: string | undefined = this.text
+    for (const [depth, step] of path.entries()) {
+      text = depth === 0 ? this.source(step) : childText(text, step)
+      if (text === undefined) break
+    }
+    return text
+  }
+
+  valueAt(path: readonly string[]): JsonValue | undefined {
+    let value: JsonValue | undefined = this.value
+    for (const step of path) {
+      if (typeof value !== 'object' || value === null) return undefined
+      if (!Object.prototype.propertyIsEnumerable.call(value, step)) return undefined
+      value = (value as JsonObject)[step]
+    }
+    return value
+  }
+
+  /** A member as text: a string unquoted, anything else as it was written. Null when it is missing or null. */
+  string(name: string): string | null {
+    const value = this.value[name]
+    if (typeof value === 'string') return value
+    return value === undefined || value === null ? null : (this.source(name) ?? null)
+  }
+
+  /** A member as an exact integer, also from a string of digits. Null when it is none, or past 64 bits. */
+  int64(name: string): Int64 | null {
+    const value = this.value[name]
+    if (typeof value === 'number' && Number.isSafeInteger(value)) return value
+    const digits = this.string(name)
+    if (digits === null || !INTEGER.test(digits)) return null
+    if (Number.isSafeInteger(Number(digits))) return Number(digits)
+    const exact = BigInt(digits)
+    return BigInt.asIntN(64, exact) === exact ? exact : null
+  }
+}
+
+function failure(reason: RejectReason, detail: string): JsonFailure {
+  return { kind: 'reject', reason, detail }
+}
+
+/** V8's messages quote the text around the fault, which may be a secret, so only the position is kept. */
+function syntaxFailure(error: unknown): JsonFailure {
+  const position = / JSON at position (\d+)(?: \(line \d+ column \d+\))?$/.exec(String(error))?.[1]
+  const detail = position ? `not JSON at character ${position}` : 'not JSON: cut off, or a bare word such as NaN'
+  return failure('malformed_json', detail)
+}
+
+/** Reads a payload that must be one JSON object. A byte order mark before it is skipped. */
+export function parseJsonObject(payload: Buffer): JsonDocument | JsonFailure {
+  if (payload.length > MAX_JSON_BYTES) {
+    return failure('too_large', `${payload.length} bytes of JSON; the limit is ${MAX_JSON_BYTES}`)
+  }
+  let text = utf8Text(payload)
+  if (text === undefined) return failure('invalid_utf8', 'the payload is not UTF-8')
+  if (text.charCodeAt(0) === BYTE_ORDER_MARK) text = text.slice(1)
+  const separators = findSeparators(text)
+  if (!separators) return failure('too_deep', `nested more than ${MAX_JSON_DEPTH} deep`)
+  let value: JsonValue
+  try {
+    value = JSON.parse(text)
+  } catch (error) {
+    return syntaxFailure(error)
+  }
+  return isJsonObject(value)
+    ? new JsonDocument(text, value, separators)
+    : failure('malformed_json', 'JSON, but not an object')
+}
