@@ -1,0 +1,91 @@
+import { randomBytes } from 'node:crypto'
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { pythonWith } from './packages.ts'
+import { LOOPBACK, randomPort } from './ports.ts'
+import { Server, writePrivateFiles } from './server.ts'
+import { versions } from './shared-files.ts'
+
+const USER = 'fleetstream'
+
+export interface ClickHouseOptions {
+  httpPort?: number
+  nativePort?: number
+  /** More elements for `<clickhouse>` in config.xml. */
+  config?: string
+  /** More elements for `<users>` and `<profiles>` in users.xml. */
+  users?: string
+  profiles?: string
+}
+
+export type ClickHouse = Server & {
+  /** The HTTP interface, with user and password. */
+  url: string
+  user: string
+  password: string
+  httpPort: number
+  nativePort: number
+}
+
+/** Fetches and configures ClickHouse, with its data and its generated password in `dir`. */
+export async function prepareClickHouse(dir: string, options: ClickHouseOptions = {}): Promise<ClickHouse> {
+  const python = await pythonWith('ClickHouse', 'chdb-core', versions.CHDB_VERSION, '--no-deps', '--only-binary=:all:')
+  const httpPort = options.httpPort ?? (await randomPort())
+  const nativePort = options.nativePort ?? (await randomPort())
+  const saved = await readFile(join(dir, 'password'), 'utf8').catch(() => '')
+  const password = saved.trim() || randomBytes(18).toString('hex')
+  await writePrivateFiles(dir, {
+    password,
+    'config.xml': `<clickhouse>
+  <listen_host>${LOOPBACK}</listen_host>
+  <http_port>${httpPort}</http_port>
+  <tcp_port>${nativePort}</tcp_port>
+  <users_config>users.xml</users_config>
+  <default_session_user>${USER}</default_session_user>
+  <!-- Left out, this defaults to headers that let any web page read the answers. -->
+  <http_options_response/>
+  ${options.config ?? ''}
+</clickhouse>
+`,
+    'users.xml': usersXml(password, options),
+  })
+  const server = new Server({
+    name: 'ClickHouse',
+    program: { ...python, args: [fileURLToPath(new URL('clickhouse.py', import.meta.url))] },
+    dir,
+    ports: [httpPort, nativePort],
+  })
+  const url = `http://${USER}:${encodeURIComponent(password)}@${LOOPBACK}:${httpPort}`
+  return Object.assign(server, { url, user: USER, password, httpPort, nativePort })
+}
+
+// The embedded build logs itself in as `default`, from loopback and with no password, and cannot be told otherwise.
+// So that user may have one session, which the server takes before it opens a port, and may touch no data.
+function usersXml(password: string, { profiles = '', users = '' }: ClickHouseOptions): string {
+  return `<clickhouse>
+  <profiles>
+    <default/>
+    <embedded><max_sessions_for_user>1</max_sessions_for_user></embedded>
+    ${profiles}
+  </profiles>
+  <users>
+    <default>
+      <password/>
+      <networks><ip>${LOOPBACK}</ip></networks>
+      <profile>embedded</profile>
+      <grants>
+        <query>GRANT SYSTEM LISTEN ON *.*</query>
+        <query>GRANT SELECT ON system.numbers</query>
+      </grants>
+    </default>
+    <${USER}>
+      <password><![CDATA[${password}]]></password>
+      <networks><ip>${LOOPBACK}</ip></networks>
+      <profile>default</profile>
+    </${USER}>
+    ${users}
+  </users>
+</clickhouse>
+`
+}

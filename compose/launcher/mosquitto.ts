@@ -1,0 +1,43 @@
+import { systemProgram } from './packages.ts'
+import { LOOPBACK, randomPort } from './ports.ts'
+import { Server, writePrivateFiles } from './server.ts'
+import { sharedFile } from './shared-files.ts'
+
+export interface MosquittoOptions {
+  port?: number
+  /** Whether clients may connect without logging in. They may by default. */
+  anonymous?: boolean
+  /**
+   * More lines of mosquitto.conf. They come last: they override numbers and switches, configure the main listener, or
+   * add listeners (on `randomPort()` and `LOOPBACK`) and plugins.
+   */
+  config?: string[]
+}
+
+export type Mosquitto = Server & { url: string; port: number }
+
+/** Fetches and configures Mosquitto, with its data in `dir`. */
+export async function prepareMosquitto(dir: string, options: MosquittoOptions = {}): Promise<Mosquitto> {
+  const program = await systemProgram('mosquitto')
+  const port = options.port ?? (await randomPort())
+  const config = [
+    sharedFile('mosquitto.conf'),
+    // Started by root, it would change to a user who cannot write here.
+    ...(process.getuid?.() === 0 ? ['user root'] : []),
+    'persistence_location ./',
+    'connection_messages false',
+    ...['error', 'warning', 'notice'].map((type) => `log_type ${type}`),
+    `allow_anonymous ${options.anonymous ?? true}`,
+    `listener ${port} ${LOOPBACK}`,
+    ...(options.config ?? []),
+  ]
+  await writePrivateFiles(dir, { 'mosquitto.conf': `${config.join('\n')}\n` })
+  const server = new Server({
+    name: 'Mosquitto',
+    program: { ...program, args: ['-c', 'mosquitto.conf'] },
+    dir,
+    ports: [port],
+    graceSeconds: 20,
+  })
+  return Object.assign(server, { url: `mqtt://${LOOPBACK}:${port}`, port })
+}
