@@ -1,0 +1,3 @@
+import { installIfStale } from './set-up.mjs'
+
+await installIfStale()

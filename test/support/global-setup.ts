@@ -1,0 +1,11 @@
+import type { TestProject } from 'vitest/node'
+import { buildIfStale } from '../../scripts/set-up.mjs'
+import { provider } from './servers-provider.ts'
+
+/** Runs once, and only when end-to-end files are selected. */
+export default async function setUp(project: TestProject) {
+  const [servers] = await Promise.all([provider.start({ mosquitto: {}, kafka: {}, clickhouse: {} }), buildIfStale()])
+  project.provide('sharedServers', servers.env)
+  project.onTestsRerun(buildIfStale)
+  return servers.stop
+}
