@@ -46,7 +46,17 @@ export type Decoded =
 /** A pure function: no clock, client or logger. Bad input is a returned value. */
 export type Decoder = (payload: Buffer, address: Address, topic: string) => Decoded
 
+/** One line of the generated topic reference. */
+export interface TopicNote {
+  readonly topic: string
+  readonly about: string
+  readonly views: readonly string[]
+}
+
 export interface Protocol extends ProtocolContract {
+  readonly topics: readonly TopicNote[]
+  /** What the decoders take for granted where the protocol's own documents are silent. */
+  readonly assumptions?: readonly string[]
   /** Undefined for a topic that belongs in `other_messages`. */
   decoderFor(address: Address, topic: string): Decoder | undefined
 }

@@ -1,3 +1,4 @@
 import type { Protocol } from './decoder.ts'
+import { orsus } from './orsus/index.ts'
 
-export const builtInProtocols: readonly Protocol[] = []
+export const builtInProtocols: readonly Protocol[] = [orsus]

@@ -24,6 +24,7 @@ const CLOSE_BRACKET = 0x5d
 const OPEN_BRACE = 0x7b
 const CLOSE_BRACE = 0x7d
 const BYTE_ORDER_MARK = 0xfeff
+const WITHHELD = /^withheld (\d{1,10}) bytes: (malformed_json|invalid_utf8|too_deep|too_large)$/
 const INTEGER = /^-?\d{1,19}$/
 
 export function isJsonObject(value: JsonValue | undefined): value is JsonObject {
@@ -105,7 +106,17 @@ export class JsonDocument {
     return memberText(this.text, this.separators, name)
   }
 
-  /** The same for a nested value. A step is a member's name or an array's index. */
+  /** Every member's text, by name. */
+  sources(): Map<string, string> {
+    const { text, separators } = this
+    const sources = new Map<string, string>()
+    for (let index = 0; index + 2 < separators.length; index += 2) {
+      sources.set(unquote(textAfter(text, separators, index)), textAfter(text, separators, index + 1))
+    }
+    return sources
+  }
+
+  /** Like `source`, for a nested value. A step is a member's name or an array's index. */
   sourceAt(path: readonly string[]): string | undefined {
     let text: string | undefined = this.text
     for (const [depth, step] of path.entries()) {
@@ -148,6 +159,20 @@ function failure(reason: RejectReason, detail: string): JsonFailure {
   return { kind: 'reject', reason, detail }
 }
 
+/** What stands in the place of a payload that may hold a secret and cannot be searched for it. */
+export function withheld(payload: Buffer, { reason }: JsonFailure): Buffer {
+  return WITHHELD.test(payload.toString('latin1', 0, 100))
+    ? payload
+    : Buffer.from(`withheld ${payload.length} bytes: ${reason}`)
+}
+
+/** A withheld payload fails for the reason that its original did. */
+function withheldFailure(text: string): JsonFailure | undefined {
+  const match = WITHHELD.exec(text)
+  if (!match) return undefined
+  return failure(match[2] as RejectReason, `${match[1]} bytes, not kept because they may hold a secret`)
+}
+
 /** V8's messages quote the text around the fault, which may be a secret, so only the position is kept. */
 function syntaxFailure(error: unknown): JsonFailure {
   const position = / JSON at position (\d+)(?: \(line \d+ column \d+\))?$/.exec(String(error))?.[1]
@@ -169,7 +194,7 @@ export function parseJsonObject(payload: Buffer): JsonDocument | JsonFailure {
   try {
     value = JSON.parse(text)
   } catch (error) {
-    return syntaxFailure(error)
+    return withheldFailure(text) ?? syntaxFailure(error)
   }
   return isJsonObject(value)
     ? new JsonDocument(text, value, separators)

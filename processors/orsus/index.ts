@@ -1,0 +1,32 @@
+import { orsusContract } from '../../proto/orsus/contract.ts'
+import type { Address } from '../../proto/protocol.ts'
+import type { Decoder, Protocol } from '../decoder.ts'
+import { readAlarm } from './alarms.ts'
+import { readCommand } from './commands.ts'
+import { jsonDecoder } from './message.ts'
+import { assumptions, topics } from './reference.ts'
+import { readTaskEvent } from './tasks.ts'
+import { readTelemetry } from './telemetry.ts'
+import { readUplink } from './uplink.ts'
+
+const TELEMETRY = 'telemetry/'
+
+const decoders = new Map<string, Decoder>([
+  ['uplink', jsonDecoder(readUplink)],
+  ['task/uplink', jsonDecoder(readTaskEvent)],
+  ['alarm', jsonDecoder(readAlarm)],
+  ['downlink', jsonDecoder(readCommand)],
+])
+
+export const orsus: Protocol = {
+  ...orsusContract,
+  topics,
+  assumptions,
+
+  decoderFor({ device_id, channel }: Address): Decoder | undefined {
+    if (device_id === '') return undefined
+    if (!channel.startsWith(TELEMETRY)) return decoders.get(channel)
+    const stream = channel.slice(TELEMETRY.length)
+    return jsonDecoder((message) => readTelemetry(message, stream))
+  },
+}

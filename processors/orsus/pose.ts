@@ -1,0 +1,44 @@
+import { isJsonObject, type JsonObject, type JsonValue } from '../../proto/json.ts'
+
+export interface Pose {
+  readonly x: number
+  readonly y: number
+  readonly yaw: number | null
+  readonly frame_id: string
+}
+
+/** ROS nests an odometry message's position under `pose.pose`. */
+const MAX_POSE_NESTING = 2
+
+/** The quaternion need not be normalised, and a flat one may leave out `x` and `y`. */
+function quaternionYaw(orientation: JsonValue | undefined): number | null {
+  if (!isJsonObject(orientation)) return null
+  const { x = 0, y = 0, z, w } = orientation
+  if (typeof x !== 'number' || typeof y !== 'number' || typeof z !== 'number' || typeof w !== 'number') return null
+  const sine = 2 * (w * z + x * y)
+  const cosine = w * w + x * x - y * y - z * z
+  return sine === 0 && cosine === 0 ? null : Math.atan2(sine, cosine)
+}
+
+function yawOf({ theta, yaw, orientation }: JsonObject): number | null {
+  if (typeof theta === 'number') return theta
+  return typeof yaw === 'number' ? yaw : quaternionYaw(orientation)
+}
+
+function frameOf({ frame_id, header }: JsonObject): string {
+  if (typeof frame_id === 'string') return frame_id
+  return isJsonObject(header) && typeof header.frame_id === 'string' ? header.frame_id : ''
+}
+
+/** Undefined unless both coordinates are numbers. */
+export function readPose(payload: JsonValue | undefined): Pose | undefined {
+  let level = payload
+  let frame_id = ''
+  for (let nesting = 0; nesting <= MAX_POSE_NESTING && isJsonObject(level); nesting++) {
+    frame_id ||= frameOf(level)
+    const { x, y } = isJsonObject(level.position) ? level.position : level
+    if (typeof x === 'number' && typeof y === 'number') return { x, y, yaw: yawOf(level), frame_id }
+    level = level.pose
+  }
+  return undefined
+}

@@ -1,0 +1,21 @@
+import type { Address, Masker, ProtocolContract } from '../protocol.ts'
+import { maskDownlink, maskUplink } from './secrets.ts'
+
+const NAME = 'orsus'
+
+export const orsusContract: ProtocolContract = {
+  name: NAME,
+  filters: ['sys/+/+/+/#'],
+
+  address(topic: string): Address | undefined {
+    const [root, region = '', tenant_id = '', device_id, ...rest] = topic.split('/')
+    if (root !== 'sys' || device_id === undefined) return undefined
+    return { protocol: NAME, region, tenant_id, device_id, channel: rest.join('/') }
+  },
+
+  maskerFor({ channel }: Address): Masker | undefined {
+    // A command on a mistyped topic such as `downlink/` reaches no robot, but would still be stored.
+    if (channel.split('/').includes('downlink')) return maskDownlink
+    return channel === 'uplink' ? maskUplink : undefined
+  },
+}
