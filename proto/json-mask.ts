@@ -1,10 +1,16 @@
-import { closingQuote, parseJsonObject, unquote, withheld } from './json.ts'
+import { parseJsonObject, unquote, withheld } from './json.ts'
 
 /**
  * Asked about every value, outermost first. `path` holds member names and array indexes, and `text` is set when the
  * value is a string. Returns the string to put in the value's place, or undefined to keep it.
  */
 export type SecretRule = (path: readonly string[], text: string | undefined) => string | undefined
+
+function closingQuote(json: string, openingQuote: number): number {
+  let at = openingQuote + 1
+  while (at < json.length && json[at] !== '"') at += json[at] === '\\' ? 2 : 1
+  return at
+}
 
 /** Walks the text of well-formed JSON. A parsed value would hide all but the last of duplicate members. */
 function replaceValues(json: string, rule: SecretRule): string {

@@ -25,21 +25,11 @@ const OPEN_BRACE = 0x7b
 const CLOSE_BRACE = 0x7d
 const BYTE_ORDER_MARK = 0xfeff
 const WITHHELD = /^withheld (\d{1,10}) bytes: (malformed_json|invalid_utf8|too_deep|too_large)$/
+const ARRAY_INDEX = /^(?:0|[1-9]\d*)$/
 const INTEGER = /^-?\d{1,19}$/
 
 export function isJsonObject(value: JsonValue | undefined): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
-}
-
-/** Where the string that opens at `start` closes, or the end of the text. */
-export function closingQuote(text: string, start: number): number {
-  let at = start + 1
-  for (; at < text.length; at++) {
-    const code = text.charCodeAt(at)
-    if (code === QUOTE) break
-    if (code === BACKSLASH) at++
-  }
-  return at
 }
 
 /** The value of a well-formed string literal. */
@@ -48,79 +38,101 @@ export function unquote(literal: string): string {
 }
 
 /** Positions of the outermost brackets and of their own colons and commas. Undefined past the depth limit. */
-function findSeparators(text: string): number[] | undefined {
+function findSeparators(bytes: Buffer): number[] | undefined {
   const separators: number[] = []
+  const end = bytes.length
   let depth = 0
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at)
-    if (code === QUOTE) at = closingQuote(text, at)
-    else if (code === COMMA || code === COLON) {
+  for (let at = 0; at < end; at++) {
+    const byte = bytes[at]
+    if (byte === QUOTE) {
+      for (at++; at < end && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++
+    } else if (byte === COMMA || byte === COLON) {
       if (depth === 1) separators.push(at)
-    } else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
+    } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
       if (++depth === 1) separators.push(at)
       else if (depth > MAX_JSON_DEPTH) return undefined
-    } else if ((code === CLOSE_BRACE || code === CLOSE_BRACKET) && --depth === 0) separators.push(at)
+    } else if ((byte === CLOSE_BRACE || byte === CLOSE_BRACKET) && --depth === 0) separators.push(at)
   }
   return separators
 }
 
-function textAfter(text: string, separators: readonly number[], index: number): string {
-  return text.slice((separators[index] ?? 0) + 1, separators[index + 1]).trim()
-}
+/** The text of one well-formed JSON value, cut into its members or items. */
+class JsonSource {
+  readonly text: string
+  private readonly bytes: Buffer
+  private readonly separators: readonly number[]
 
-/** Of several members with one name the last counts, as in `JSON.parse`. */
-function memberText(text: string, separators: readonly number[], name: string): string | undefined {
-  for (let index = separators.length - 3; index >= 0; index -= 2) {
-    if (unquote(textAfter(text, separators, index)) === name) return textAfter(text, separators, index + 1)
+  constructor(
+    text: string,
+    bytes: Buffer = Buffer.from(text),
+    separators: readonly number[] = findSeparators(bytes) ?? [],
+  ) {
+    this.text = text
+    this.bytes = bytes
+    this.separators = separators
   }
-  return undefined
-}
 
-function childText(text: string, step: string): string | undefined {
-  const separators = findSeparators(text) ?? []
-  if (text.startsWith('{')) return memberText(text, separators, step)
-  const index = Number(step)
-  return String(index) === step && index in separators && index + 1 in separators
-    ? textAfter(text, separators, index) || undefined
-    : undefined
+  /** What lies between a separator and the next. */
+  private piece(index: number): string {
+    const { text, bytes, separators } = this
+    const start = (separators[index] ?? 0) + 1
+    const end = separators[index + 1] ?? 0
+    const isAscii = text.length === bytes.length
+    return (isAscii ? text.slice(start, end) : bytes.toString('utf8', start, end)).trim()
+  }
+
+  /** Of several members with one name the last counts, as in `JSON.parse`. */
+  member(name: string): string | undefined {
+    for (let index = this.separators.length - 3; index >= 0; index -= 2) {
+      if (unquote(this.piece(index)) === name) return this.piece(index + 1)
+    }
+    return undefined
+  }
+
+  members(): Map<string, string> {
+    const members = new Map<string, string>()
+    for (let index = 0; index + 2 < this.separators.length; index += 2) {
+      members.set(unquote(this.piece(index)), this.piece(index + 1))
+    }
+    return members
+  }
+
+  child(step: string): string | undefined {
+    if (!this.text.startsWith('[')) return this.member(step)
+    return (ARRAY_INDEX.test(step) && this.piece(Number(step))) || undefined
+  }
 }
 
 /** A parsed object that still knows its text, since parsing rounds numbers to 53 bits. */
 export class JsonDocument {
-  readonly text: string
+  readonly kind = 'json'
   readonly value: JsonObject
-  private readonly separators: readonly number[]
+  private readonly written: JsonSource
 
-  constructor(text: string, value: JsonObject, separators: readonly number[]) {
-    this.text = text
+  constructor(value: JsonObject, written: JsonSource) {
     this.value = value
-    this.separators = separators
+    this.written = written
   }
 
-  get kind(): 'json' {
-    return 'json'
+  get text(): string {
+    return this.written.text
   }
 
   /** A member's JSON text as it was written. */
   source(name: string): string | undefined {
-    return memberText(this.text, this.separators, name)
+    return this.written.member(name)
   }
 
   /** Every member's text, by name. */
   sources(): Map<string, string> {
-    const { text, separators } = this
-    const sources = new Map<string, string>()
-    for (let index = 0; index + 2 < separators.length; index += 2) {
-      sources.set(unquote(textAfter(text, separators, index)), textAfter(text, separators, index + 1))
-    }
-    return sources
+    return this.written.members()
   }
 
   /** Like `source`, for a nested value. A step is a member's name or an array's index. */
   sourceAt(path: readonly string[]): string | undefined {
     let text: string | undefined = this.text
     for (const [depth, step] of path.entries()) {
-      text = depth === 0 ? this.source(step) : childText(text, step)
+      text = depth === 0 ? this.source(step) : new JsonSource(text).child(step)
       if (text === undefined) break
     }
     return text
@@ -185,18 +197,18 @@ export function parseJsonObject(payload: Buffer): JsonDocument | JsonFailure {
   if (payload.length > MAX_JSON_BYTES) {
     return failure('too_large', `${payload.length} bytes of JSON; the limit is ${MAX_JSON_BYTES}`)
   }
-  let text = utf8Text(payload)
+  const text = utf8Text(payload)
   if (text === undefined) return failure('invalid_utf8', 'the payload is not UTF-8')
-  if (text.charCodeAt(0) === BYTE_ORDER_MARK) text = text.slice(1)
-  const separators = findSeparators(text)
+  const separators = findSeparators(payload)
   if (!separators) return failure('too_deep', `nested more than ${MAX_JSON_DEPTH} deep`)
+  const json = text.charCodeAt(0) === BYTE_ORDER_MARK ? text.slice(1) : text
   let value: JsonValue
   try {
-    value = JSON.parse(text)
+    value = JSON.parse(json)
   } catch (error) {
     return withheldFailure(text) ?? syntaxFailure(error)
   }
   return isJsonObject(value)
-    ? new JsonDocument(text, value, separators)
+    ? new JsonDocument(value, new JsonSource(json, payload, separators))
     : failure('malformed_json', 'JSON, but not an object')
 }
