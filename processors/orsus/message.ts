@@ -1,9 +1,14 @@
 import { type JsonDocument, parseJsonObject } from '../../proto/json.ts'
+import type { Address } from '../../proto/protocol.ts'
 import { otherMessages } from '../../proto/records/tables/undecoded.ts'
 import { type Decoded, type Decoder, ignore, reject, row, rows, type Sender } from '../decoder.ts'
 import { jsonTime } from '../time.ts'
 
 export type MessageReader = (message: JsonDocument, topic: string) => Decoded
+
+function namesAnotherDevice(message: JsonDocument, { device_id }: Address): boolean {
+  return (message.string('device_id') || device_id) !== device_id
+}
 
 /** Makes the checks that all Orsus topics share, then hands the parsed message on. */
 export function jsonDecoder(read: MessageReader): Decoder {
@@ -11,8 +16,7 @@ export function jsonDecoder(read: MessageReader): Decoder {
     if (payload.length === 0) return ignore('retained_erased')
     const message = parseJsonObject(payload)
     if (message.kind === 'reject') return message
-    const claimed = message.string('device_id')
-    if (claimed && claimed !== address.device_id) {
+    if (message.value.device_id !== address.device_id && namesAnotherDevice(message, address)) {
       return reject('device_mismatch', '`device_id` is not the device of the topic')
     }
     return read(message, topic)

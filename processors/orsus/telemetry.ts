@@ -15,16 +15,19 @@ function identify(stream: string, seq: Int64, time: DeviceTime): Identity {
   return { key: `${seq}|${time}|${stream}`, holdsTime: true, withContent }
 }
 
+/** The busiest decoder. It reads well-formed fields in place, which is faster than a look-up by name. */
 export function readTelemetry(message: JsonDocument, topicStream: string): Decoded {
-  const stream = message.string('stream') || topicStream
-  const seq = message.int64('seq')
-  const time = jsonTime(message.value.device_ts)
+  const record = message.value
+  const stream = record.stream === topicStream ? topicStream : message.string('stream') || topicStream
+  const seq = typeof record.seq === 'number' && Number.isSafeInteger(record.seq) ? record.seq : message.int64('seq')
+  const time = jsonTime(record.device_ts)
   const payload = message.source('payload')
-  const pose = holdsPose(stream) ? readPose(payload ? message.value.payload : message.value) : undefined
+  const pose = holdsPose(stream) ? readPose(payload ? record.payload : record) : undefined
   const values = {
     stream,
     seq,
-    schema_version: message.string('schema_version') ?? '',
+    schema_version:
+      typeof record.schema_version === 'string' ? record.schema_version : (message.string('schema_version') ?? ''),
     payload: payload ?? message.text,
     has_pose: pose !== undefined,
     x: pose?.x ?? 0,
