@@ -1,0 +1,186 @@
+import { crc32 } from 'node:zlib'
+import {
+  AlertMessage,
+  CustomDataMessage,
+  LocationAndPoseMessage,
+  MapMessage,
+  OdometryDataMessage,
+  PathDataMessage,
+  SystemStatsMessage,
+} from '../../proto/oro/messages.ts'
+import { deviceEventRow, type ExpectedRow, poseRow, type TaskStatus, taskRow } from '../ledger.ts'
+import type { Channel, Qos } from '../message.ts'
+import { type Alarm, type Mission, Robot, type RobotContext, rounded } from '../robot.ts'
+import type { Point } from '../warehouse.ts'
+import { encodedScan, LASER, warehouseMap } from './oro-sensors.ts'
+
+/** What the simulated robots put where real ones put their API key. It must never come to rest. */
+export const SIMULATED_API_KEY = 'simulated-api-key'
+
+const MISSION_WORDS: Partial<Record<TaskStatus, { state: string; status: string }>> = {
+  running: { state: 'executing', status: 'OK' },
+  completed: { state: 'completed', status: 'OK' },
+  failed: { state: 'aborted', status: 'error' },
+  cancelled: { state: 'canceled', status: 'warn' },
+}
+const STATS_PERIOD_S = 10
+
+type Channels = Record<
+  'state' | 'laser' | 'map' | 'pose' | 'odometry' | 'path' | 'stats' | 'values' | 'mission' | 'alerts',
+  Channel
+>
+
+function channelsOf(robotId: string): Channels {
+  const channel = (subtopic: string, kind: Channel['kind'], qos: Qos = 0): Channel => {
+    return { topic: `r/${robotId}/${subtopic}`, qos, retain: kind === 'presence', format: 'protobuf', kind }
+  }
+  return {
+    state: { ...channel('state', 'presence', 1), format: 'text' },
+    laser: { ...channel('ros/loc/config/0', 'presence', 1), format: 'text' },
+    map: channel('ros/loc/map2', 'presence', 1),
+    pose: channel('ros/loc/data2', 'reading'),
+    odometry: channel('ros/odometry/data', 'reading'),
+    path: channel('ros/loc/path', 'reading'),
+    stats: channel('system/stats', 'reading'),
+    values: channel('custom', 'reading'),
+    mission: channel('custom', 'event'),
+    alerts: channel('alerts/out', 'event', 1),
+  }
+}
+
+/** Most run the ROS agent. Every fourth runs the Python SDK, whose key/values hold no time. */
+export class OroRobot extends Robot {
+  readonly #channels: Channels
+  readonly #usesSdk: boolean
+
+  constructor(context: RobotContext) {
+    const device_id = `${context.ledger.idPrefix}oro-${context.ordinal + 1}`
+    super({ protocol: 'oro', region: '', tenant_id: '', device_id }, context)
+    this.#channels = channelsOf(device_id)
+    this.#usesSdk = context.ordinal % 4 === 3
+  }
+
+  protected reportBoot(): void {
+    const { now } = this
+    const { beams, halfAngle, reach } = LASER
+    this.#sendState('online', this.#fullState(1))
+    const configTime = this.#usesSdk ? now : Math.floor(now / 1000)
+    this.send(
+      this.#channels.laser,
+      Buffer.from(`${configTime}|0|0|0|${-halfAngle}|${halfAngle}|0.1|${reach}|${beams}`),
+      [],
+    )
+    const map = MapMessage.encode({ ...warehouseMap, ts: now })
+    this.send(this.#channels.map, map, [{ view: 'maps', time: now, detail: 0 }])
+  }
+
+  protected reportOffline(orderly: boolean): void {
+    // The agent never says goodbye: its will does.
+    this.#sendState('offline', orderly && this.#usesSdk ? this.#fullState(0) : `0|${SIMULATED_API_KEY}`)
+  }
+
+  protected reportReadings(): void {
+    const { body, activity } = this
+    if (activity !== 'relocalizing') this.#sendPose()
+    if (this.every(2)) this.#sendOdometry()
+    if (this.every(STATS_PERIOD_S)) {
+      this.#sendStats()
+      const values = { battery: rounded(body.battery), mode: activity, localized: activity !== 'relocalizing' }
+      this.#sendValues(this.#channels.values, values, this.now)
+    }
+  }
+
+  protected override reportRoute(corners: readonly Point[]): void {
+    const ts = this.now
+    const path = PathDataMessage.encode({ ts, paths: [{ ts, path_id: '0', frame_id: 'map', points: corners }] })
+    this.send(this.#channels.path, path, [{ view: 'paths', time: ts, detail: corners.length }])
+  }
+
+  protected reportMission({ id, label, status, stops, stopsReached, percent, startedAt, error }: Mission): void {
+    const words = MISSION_WORDS[status]
+    if (!words) return
+    const time = this.stamp()
+    const inProgress = status === 'running'
+    const mission_tracking = {
+      missionId: id,
+      inProgress,
+      ...words,
+      label,
+      startTs: startedAt,
+      tasks: stops.map(({ name }, stop) => ({ taskId: String(stop), label: name })),
+      data: { error },
+      completedPercent: percent / 100,
+      ...(inProgress ? { currentTaskId: String(stopsReached) } : { endTs: time }),
+    }
+    const row = taskRow(this.#usesSdk ? null : time, { id, status, time })
+    this.#sendValues(this.#channels.mission, { mission_tracking }, time, [row])
+  }
+
+  protected reportAlarm({ code, component, level, message }: Alarm): void {
+    const ts = this.stamp()
+    const alert = { ts, component_id: `RosDiag:${component}`, status: 'new', name: code, message }
+    const payload = AlertMessage.encode({ ...alert, level: level === 'error' ? '2' : '1' })
+    this.send(this.#channels.alerts, payload, [{ view: 'alarms', time: ts, detail: 0 }])
+  }
+
+  #fullState(online: 0 | 1): string {
+    const version = this.#usesSdk ? '3.2.0.edgesdk_py' : '4.22.0.ros2'
+    return `${online}|${SIMULATED_API_KEY}|${version}|${this.device.device_id}`
+  }
+
+  #sendState(kind: 'online' | 'offline', text: string): void {
+    this.send(this.#channels.state, Buffer.from(text), [deviceEventRow(null, kind)])
+  }
+
+  #sendPose(): void {
+    const { body, now } = this
+    const x = rounded(body.x)
+    const y = rounded(body.y)
+    const pose = LocationAndPoseMessage.encode({ ts: now, pos_x: x, pos_y: y, yaw: body.yaw, frame_id: 'map' })
+    const rows = [poseRow(now, x, y)]
+    const scans = this.every(5)
+    if (scans) rows.push({ view: 'laser_scans', time: now, detail: LASER.beams })
+    this.send(this.#channels.pose, scans ? Buffer.concat([pose, encodedScan(body)]) : pose, rows)
+  }
+
+  #sendOdometry(): void {
+    const { body, now } = this
+    const odometry = OdometryDataMessage.encode({
+      ts_start: this.bootedAt,
+      ts: now,
+      linear_distance: body.metresDriven,
+      angular_distance: body.radiansTurned,
+      linear_speed: body.speed,
+      angular_speed: body.turnRate,
+      speed_available: true,
+    })
+    this.send(this.#channels.odometry, odometry, [{ view: 'odometry', time: now, detail: 0 }])
+  }
+
+  #sendStats(): void {
+    const { random, now } = this
+    const cpuPermille = random.integer(100, 200) + (this.mission ? 300 : 0)
+    const stats = SystemStatsMessage.encode({
+      timestamp: now,
+      elapsed_seconds: STATS_PERIOD_S,
+      cpu_load_percentage: cpuPermille / 1000,
+      ram_usage_percentage: random.between(0.4, 0.45),
+      hdd_usage_percentage: 0.3 + (this.account.index % 40) / 100,
+      total_tx: random.integer(20_000, 60_000),
+      total_rx: random.integer(5_000, 15_000),
+    })
+    this.send(this.#channels.stats, stats, [{ view: 'system_stats', time: now, detail: cpuPermille }])
+  }
+
+  /** The SDK writes every value as JSON. The agent passes text on bare. */
+  #sendValues(channel: Channel, values: object, sentAt: number, otherRows: ExpectedRow[] = []): void {
+    const time = this.#usesSdk ? null : sentAt
+    const pairs = Object.entries(values).map(([key, value]) => ({
+      key,
+      value: typeof value === 'string' && !this.#usesSdk ? value : JSON.stringify(value),
+    }))
+    const payload = CustomDataMessage.encode({ custom_field: '0', key_value_payload: { pairs }, ts: time ?? undefined })
+    const rows = pairs.map(({ key }): ExpectedRow => ({ view: 'key_values', time, detail: crc32(key) }))
+    this.send(channel, payload, [...rows, ...otherRows])
+  }
+}
