@@ -8,6 +8,7 @@ import {
   PathDataMessage,
   SystemStatsMessage,
 } from '../../proto/oro/messages.ts'
+import { FROM_ROBOT, robotTopic } from '../../proto/oro/topics.ts'
 import { deviceEventRow, type ExpectedRow, poseRow, type TaskStatus, taskRow } from '../ledger.ts'
 import type { Channel, Qos } from '../message.ts'
 import { type Alarm, type Mission, Robot, type RobotContext, rounded } from '../robot.ts'
@@ -32,19 +33,19 @@ type Channels = Record<
 
 function channelsOf(robotId: string): Channels {
   const channel = (subtopic: string, kind: Channel['kind'], qos: Qos = 0): Channel => {
-    return { topic: `r/${robotId}/${subtopic}`, qos, retain: kind === 'presence', format: 'protobuf', kind }
+    return { topic: robotTopic(robotId, subtopic), qos, retain: kind === 'presence', format: 'protobuf', kind }
   }
   return {
-    state: { ...channel('state', 'presence', 1), format: 'text' },
-    laser: { ...channel('ros/loc/config/0', 'presence', 1), format: 'text' },
-    map: channel('ros/loc/map2', 'presence', 1),
-    pose: channel('ros/loc/data2', 'reading'),
-    odometry: channel('ros/odometry/data', 'reading'),
-    path: channel('ros/loc/path', 'reading'),
-    stats: channel('system/stats', 'reading'),
-    values: channel('custom', 'reading'),
-    mission: channel('custom', 'event'),
-    alerts: channel('alerts/out', 'event', 1),
+    state: { ...channel(FROM_ROBOT.state, 'presence', 1), format: 'text' },
+    laser: { ...channel(`${FROM_ROBOT.laserConfig}/0`, 'presence', 1), format: 'text' },
+    map: channel(FROM_ROBOT.map, 'presence', 1),
+    pose: channel(FROM_ROBOT.poseAndLasers, 'reading'),
+    odometry: channel(FROM_ROBOT.odometry, 'reading'),
+    path: channel(FROM_ROBOT.path, 'reading'),
+    stats: channel(FROM_ROBOT.systemStats, 'reading'),
+    values: channel(FROM_ROBOT.custom, 'reading'),
+    mission: channel(FROM_ROBOT.custom, 'event'),
+    alerts: channel(FROM_ROBOT.alerts, 'event', 1),
   }
 }
 
