@@ -1,4 +1,5 @@
 import type { Protocol } from './decoder.ts'
+import { oro } from './oro/index.ts'
 import { orsus } from './orsus/index.ts'
 
-export const builtInProtocols: readonly Protocol[] = [orsus]
+export const builtInProtocols: readonly Protocol[] = [oro, orsus]

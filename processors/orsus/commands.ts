@@ -19,6 +19,8 @@ export function readCommand(message: JsonDocument, topic: string): Decoded {
     data: '',
     expires_at: storableTime(jsonTime(message.value.expires_at)),
     payload: message.text,
+    reply_keys: [],
+    reply_to: '',
   }
   return rows([
     row(commandEvents, values, jsonTime(message.value.issued_at), { key: `command|${command_id}` }, 'cloud'),
@@ -46,6 +48,8 @@ export function readCommandResult(message: JsonDocument): Decoded {
     data: jsonText(message, 'data') ?? '',
     expires_at: null,
     payload: message.text,
+    reply_keys: [],
+    reply_to: '',
   }
   return rows([
     row(commandEvents, values, jsonTime(message.value.ts), command_id ? identifyResult(message) : 'content'),

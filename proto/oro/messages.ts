@@ -68,3 +68,16 @@ export function toInt64(value: fields.WireInt64): Int64 {
   if (typeof value === 'number' || Number.isSafeInteger(nearest)) return nearest
   return (BigInt(value.high) << 32n) | BigInt(value.low >>> 0)
 }
+
+/** The bytes that one field of the outermost message takes, found without decoding it. Throws like `decode`. */
+export function fieldSize(payload: Buffer, fieldNumber: number): number {
+  const reader = protobuf.Reader.create(payload)
+  let size = 0
+  while (reader.pos < reader.len) {
+    const start = reader.pos
+    const tag = reader.uint32()
+    reader.skipType(tag & 7)
+    if (tag >>> 3 === fieldNumber) size += reader.pos - start
+  }
+  return size
+}

@@ -1,24 +1,11 @@
 import { maskJson } from '../json-mask.ts'
 import { MASK } from '../protocol.ts'
+import { maskUri } from '../uri-mask.ts'
 
-const SCHEME = /^[a-z0-9+.-]*:\/\//i
 const URI_IN_TEXT = /:\/\/\S+/g
 const PASSPHRASE_IN_TEXT = /(passphrase[\\"' ]{0,8}(?:[:=]|%3d) ?).+/is
 /** Text that a secret comes with, or an escape that could spell such text. */
 const SIGN_OF_SECRET = /passphrase|"uri"|:\/\/|\\\/|\\u00[2-7]/i
-
-/** Goes by delimiters alone, since a URI that no parser accepts holds its password all the same. */
-function maskUri(uri: string): string {
-  const scheme = SCHEME.exec(uri)?.[0] ?? ''
-  const rest = uri.slice(scheme.length)
-  const credentialsEnd = rest.lastIndexOf('@')
-  const queryStart = rest.search(/[?#]/)
-  // A password with `?` in it cannot be told from a query with `@` in it.
-  if (queryStart >= 0 && queryStart < credentialsEnd) return scheme + MASK
-  const credentials = credentialsEnd < 0 ? '' : `${MASK}@`
-  const target = rest.slice(credentialsEnd + 1, queryStart < 0 ? undefined : queryStart)
-  return scheme + credentials + target + (queryStart < 0 ? '' : `?${MASK}`)
-}
 
 function hideSecret(path: readonly string[], text: string | undefined): string | undefined {
   // Some JSON readers match names in any case, so a robot may well accept `Passphrase`.
