@@ -7,6 +7,7 @@ export const VIEW_DETAILS = {
   poses: 'toInt64(round(x * 1000)) * 100003 + toInt64(round(y * 1000))',
   telemetry: 'ifNull(seq, 0) + CRC32(stream)',
   laser_scans: 'length(ranges)',
+  laser_configs: 'beam_count',
   paths: 'length(xs)',
   odometry: '0',
   maps: '0',
@@ -18,6 +19,17 @@ export const VIEW_DETAILS = {
   command_events: 'CRC32(concat(command_id, status))',
 } as const
 export type LedgerView = keyof typeof VIEW_DETAILS
+
+const BY_RECEIPT: Partial<Record<LedgerView, string>> = {
+  // An Orsus will holds a time, and so does the end of a mission in the ORO SDK's timeless key/values.
+  device_events: "kind = 'offline'",
+  task_events: "match(device_id, '-sdk-[0-9]+$')",
+}
+
+/** The SQL that tells whether a simulated row is identified by receipt. */
+export function byReceiptSql(view: LedgerView): string {
+  return `(device_ts IS NULL OR ${BY_RECEIPT[view] ?? 'false'})`
+}
 
 export type TaskStatus = 'pending' | 'running' | 'stopping' | 'completed' | 'failed' | 'cancelled'
 

@@ -55,22 +55,21 @@ export class OroRobot extends Robot {
   readonly #usesSdk: boolean
 
   constructor(context: RobotContext) {
-    const device_id = `${context.ledger.idPrefix}oro-${context.ordinal + 1}`
+    const usesSdk = context.ordinal % 4 === 3
+    const device_id = `${context.ledger.idPrefix}${usesSdk ? 'sdk' : 'oro'}-${context.ordinal + 1}`
     super({ protocol: 'oro', region: '', tenant_id: '', device_id }, context)
     this.#channels = channelsOf(device_id)
-    this.#usesSdk = context.ordinal % 4 === 3
+    this.#usesSdk = usesSdk
   }
 
   protected reportBoot(): void {
     const { now } = this
     const { beams, halfAngle, reach } = LASER
     this.#sendState('online', this.#fullState(1))
-    const configTime = this.#usesSdk ? now : Math.floor(now / 1000)
-    this.send(
-      this.#channels.laser,
-      Buffer.from(`${configTime}|0|0|0|${-halfAngle}|${halfAngle}|0.1|${reach}|${beams}`),
-      [],
-    )
+    // The agent writes this time in seconds.
+    const time = this.#usesSdk ? now : now - (now % 1000)
+    const config = [this.#usesSdk ? time : time / 1000, 0, 0, 0, -halfAngle, halfAngle, 0.1, reach, beams].join('|')
+    this.send(this.#channels.laser, Buffer.from(config), [{ view: 'laser_configs', time, detail: beams }])
     const map = MapMessage.encode({ ...warehouseMap, ts: now })
     this.send(this.#channels.map, map, [{ view: 'maps', time: now, detail: 0 }])
   }

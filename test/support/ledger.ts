@@ -1,4 +1,5 @@
 import {
+  byReceiptSql,
   type DeviceLedger,
   fingerprintSql,
   type Ledger,
@@ -73,7 +74,7 @@ function sqlFor(view: LedgerView | 'dead_letters', idPrefix: string): string {
     return `SELECT device_key, count() AS identified, sum(CRC32(payload)) AS checksum, sum(copies) AS by_receipt
       FROM (SELECT device_key, payload, count() AS copies ${ofFleet} GROUP BY device_key, payload) GROUP BY device_key`
   }
-  const byReceipt = view === 'device_events' ? "(device_ts IS NULL OR kind = 'offline')" : '(device_ts IS NULL)'
+  const byReceipt = byReceiptSql(view)
   return `SELECT device_key, countIf(NOT ${byReceipt}) AS identified, countIf(${byReceipt}) AS by_receipt,
     sumIf(${fingerprintSql(view)}, NOT ${byReceipt}) AS checksum ${ofFleet} GROUP BY device_key`
 }
