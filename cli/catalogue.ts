@@ -1,0 +1,14 @@
+/** Each command's summary. Its code is `commands/<name>.ts`, which is loaded only when it runs. */
+export const catalogue: Readonly<Record<string, string>> = {
+  dev: 'Start Mosquitto, Kafka, ClickHouse and every stage on this machine',
+  simulate: 'Publish the messages of a simulated fleet',
+
+  run: 'Migrate, then run every stage against your own servers',
+  migrate: 'Create or upgrade topics and tables',
+  bridge: 'Copy MQTT messages into Kafka',
+  process: 'Decode and de-duplicate raw messages',
+  sink: 'Write decoded rows to ClickHouse',
+
+  query: 'Run SQL in ClickHouse',
+  tail: 'Print a Kafka topic as JSON lines',
+}

@@ -1,0 +1,47 @@
+import { type Command, Option } from 'commander'
+import { log, logSettings } from '../runtime/log.ts'
+import {
+  flagOf,
+  type Parser,
+  parseNamed,
+  readEnvFile,
+  readSettings,
+  type Settings,
+  type SettingValues,
+} from '../runtime/settings.ts'
+
+/** What each file in `commands/` exports as `define`. */
+export type Define = (command: Command) => void
+
+const declaredByCommand = new WeakMap<Command, Settings>()
+
+/** The settings that a command was given by `useSettings`. */
+export function settingsOf(command: Command): Settings {
+  return declaredByCommand.get(command) ?? {}
+}
+
+/** Gives the command a flag for each setting. Call the result in its action: flags beat the environment, then the file. */
+export function useSettings<Declared extends Settings>(command: Command, own: Declared): () => SettingValues<Declared> {
+  const declared = { ...own, ...logSettings }
+  declaredByCommand.set(command, declared)
+  const group = 'Settings (flag, else environment, else --env-file):'
+  const options = Object.entries<Settings[string]>(declared).map(([name, { about, defaultText }]) => {
+    const help = `${name}: ${about}${defaultText === undefined ? '' : ` Default: ${defaultText}`}`
+    return { name, option: new Option(`${flagOf(name)} <value>`, help).helpGroup(group) }
+  })
+  for (const { option } of options) command.addOption(option)
+  const fileHelp = 'NAME=value lines. Default: the file that `fleetstream dev` wrote, if there is one'
+  command.addOption(new Option('--env-file <file>', fileHelp).helpGroup(group))
+
+  return () => {
+    const flags = options.map(({ name, option }) => [name, command.getOptionValue(option.attributeName())])
+    const sources = [Object.fromEntries(flags), process.env, readEnvFile(command.getOptionValue('envFile'))]
+    log.level = readSettings(logSettings, ...sources).LOG_LEVEL
+    return readSettings(own, ...sources)
+  }
+}
+
+/** Lets a setting's parser check an option or an argument. */
+export function checked<Value>(name: string, parser: Parser<Value>): (text: string) => Value {
+  return (text) => parseNamed(name, () => parser(text))
+}

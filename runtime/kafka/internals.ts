@@ -1,0 +1,148 @@
+// The one place that reaches under kafkajs's public interface, which is why its version is pinned. kafkajs keeps
+// connections, TLS, SASL, metadata and the group requests; record batches pass through it as opaque bytes.
+import { createRequire } from 'node:module'
+import type { Broker, Cluster, Kafka, KafkaJSProtocolError } from 'kafkajs'
+
+const require = createRequire(import.meta.url)
+const Encoder = require('kafkajs/src/protocol/encoder')
+const Decoder = require('kafkajs/src/protocol/decoder')
+const RequestQueue = require('kafkajs/src/network/requestQueue')
+const fetchRequest = require('kafkajs/src/protocol/requests/fetch/v11/request')
+const produceResponse = require('kafkajs/src/protocol/requests/produce/v7/response')
+
+export const errorFromCode: (code: number) => KafkaJSProtocolError =
+  require('kafkajs/src/protocol/error').createErrorFromCode
+
+// As shipped, this re-arms a 1 ms timer for ever on every connection, with nothing to check.
+const scheduleCheck = RequestQueue.prototype.scheduleCheckPendingRequests
+RequestQueue.prototype.scheduleCheckPendingRequests = function (this: { pending: unknown[] }): void {
+  if (this.pending.length > 0) scheduleCheck.call(this)
+}
+
+export const READ_COMMITTED = 1
+
+export function createCluster(kafka: Kafka, metadataMaxAge: number): Cluster {
+  const key = Object.getOwnPropertySymbols(kafka).find(
+    ({ description }) => description === 'private:Kafka:createCluster',
+  )
+  const create: (options: object) => Cluster = Reflect.get(kafka, key as symbol)
+  return create({ metadataMaxAge, allowAutoTopicCreation: false, isolationLevel: READ_COMMITTED })
+}
+
+interface Membership {
+  groupId: string
+  memberId: string
+}
+
+/** The group requests that kafkajs has but does not declare. */
+export interface Coordinator extends Broker {
+  joinGroup(
+    request: Membership & {
+      sessionTimeout: number
+      rebalanceTimeout: number
+      groupProtocols: { name: string; metadata: Buffer }[]
+    },
+  ): Promise<{
+    generationId: number
+    leaderId: string
+    memberId: string
+    members: { memberId: string; memberMetadata: Buffer }[]
+  }>
+  syncGroup(
+    request: Membership & { generationId: number; groupAssignment: { memberId: string; memberAssignment: Buffer }[] },
+  ): Promise<{ memberAssignment: Buffer }>
+  heartbeat(request: Membership & { groupGenerationId: number }): Promise<unknown>
+  leaveGroup(request: Membership): Promise<unknown>
+}
+
+function send<Response>(broker: Broker, request: object, decode: (bytes: Buffer) => unknown): Promise<Response> {
+  const response = { decode, parse: (decoded: unknown): unknown => decoded }
+  return Reflect.get(broker, 'connectionPool').send({ request, response })
+}
+
+export interface TopicPartition {
+  readonly topic: string
+  readonly partition: number
+}
+
+const PRODUCE = { apiKey: 0, apiVersion: 7, apiName: 'Produce' }
+const ALL_REPLICAS = -1
+
+/** Sends at most one batch per partition, and returns each partition's error code. */
+export async function produce(
+  broker: Broker,
+  batches: readonly (TopicPartition & { bytes: Buffer })[],
+  timeoutMs: number,
+): Promise<(TopicPartition & { errorCode: number })[]> {
+  const topics = [...new Set(batches.map(({ topic }) => topic))]
+  const encode = (): unknown => {
+    const size = batches.reduce((sum, { bytes }) => sum + bytes.length, 0)
+    const body = new Encoder(size).writeString(null).writeInt16(ALL_REPLICAS).writeInt32(timeoutMs)
+    body.writeInt32(topics.length)
+    for (const topic of topics) {
+      const ofTopic = batches.filter((batch) => batch.topic === topic)
+      body.writeString(topic).writeInt32(ofTopic.length)
+      for (const { partition, bytes } of ofTopic) body.writeInt32(partition).writeBytes(bytes)
+    }
+    return body
+  }
+  type Response = { topics: { topicName: string; partitions: { partition: number; errorCode: number }[] }[] }
+  const response = await send<Response>(broker, { ...PRODUCE, encode }, produceResponse.decode)
+  return response.topics.flatMap(({ topicName, partitions }) =>
+    partitions.map(({ partition, errorCode }) => ({ topic: topicName, partition, errorCode })),
+  )
+}
+
+export interface AbortedTransaction {
+  readonly producerId: bigint
+  readonly firstOffset: number
+}
+
+export interface FetchedBytes extends TopicPartition {
+  readonly errorCode: number
+  /** The offset after the last record that a reader may see. */
+  readonly stableOffset: number
+  readonly aborted: readonly AbortedTransaction[]
+  readonly bytes: Buffer
+}
+
+export interface FetchLimits {
+  readonly maxWaitTime: number
+  readonly minBytes: number
+  readonly maxBytes: number
+}
+
+function decodeFetch(response: Buffer): { clientSideThrottleTime: number; partitions: FetchedBytes[] } {
+  const decoder = new Decoder(response)
+  const readOffset = (): number => Number(decoder.readInt64().value)
+  const clientSideThrottleTime: number = decoder.readInt32()
+  const responseError: number = decoder.readInt16()
+  if (responseError !== 0) throw errorFromCode(responseError)
+  decoder.readInt32() // session id
+  const partitions: FetchedBytes[][] = decoder.readArray(() => {
+    const topic: string = decoder.readString()
+    return decoder.readArray((): FetchedBytes => {
+      const partition: number = decoder.readInt32()
+      const errorCode: number = decoder.readInt16()
+      const [, stableOffset] = [readOffset(), readOffset(), readOffset()] // high watermark, stable, log start
+      const aborted = decoder.readArray(() => ({ producerId: decoder.readInt64().value, firstOffset: readOffset() }))
+      decoder.readInt32() // preferred read replica
+      return { topic, partition, errorCode, stableOffset, aborted, bytes: decoder.readBytes() ?? Buffer.alloc(0) }
+    })
+  })
+  return { clientSideThrottleTime, partitions: partitions.flat() }
+}
+
+/** The broker fills the response in the order of `positions`. */
+export async function fetch(
+  broker: Broker,
+  positions: readonly (TopicPartition & { offset: number })[],
+  limits: FetchLimits,
+): Promise<FetchedBytes[]> {
+  const topics = positions.map(({ topic, partition, offset }) => ({
+    topic,
+    partitions: [{ partition, fetchOffset: offset, maxBytes: limits.maxBytes }],
+  }))
+  const request = fetchRequest({ ...limits, replicaId: -1, isolationLevel: READ_COMMITTED, topics })
+  return (await send<ReturnType<typeof decodeFetch>>(broker, request, decodeFetch)).partitions
+}

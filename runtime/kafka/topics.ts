@@ -1,0 +1,92 @@
+import kafkajs from 'kafkajs'
+import type { Patience } from '../outage.ts'
+import type { TopicPartition } from './internals.ts'
+import { byTopic, partitionsOf, topicsOf } from './leaders.ts'
+import { errorType, type KafkaLink, type KafkaSession } from './link.ts'
+
+/** What a writer must know of a topic. */
+export interface TopicShape {
+  readonly name: string
+  readonly partitions: number
+  readonly maxBatchBytes: number
+}
+
+export interface Position extends TopicPartition {
+  readonly offset: number
+}
+
+export async function listPartitions(link: KafkaLink, topic: string, patience: Patience): Promise<TopicPartition[]> {
+  return link.use(patience, async (session) => partitionsOf(await session.cluster([topic]), topic))
+}
+
+export async function topicConfig(link: KafkaLink, name: string, patience: Patience): Promise<Map<string, string>> {
+  const { resources } = await link.use(patience, async (session) =>
+    (await session.admin()).describeConfigs({
+      resources: [{ type: kafkajs.ConfigResourceTypes.TOPIC, name }],
+      includeSynonyms: false,
+    }),
+  )
+  return new Map(resources[0]?.configEntries.map(({ configName, configValue }) => [configName, configValue]))
+}
+
+/** Waits for the topic to exist. */
+export async function describeTopic(link: KafkaLink, name: string, patience: Patience): Promise<TopicShape> {
+  const partitions = (await listPartitions(link, name, patience)).length
+  const config = await topicConfig(link, name, patience)
+  return { name, partitions, maxBatchBytes: Number(config.get('max.message.bytes')) }
+}
+
+/** Each partition's first offset, the one after its last committed record, or the first at or after a time (-1 if none). */
+export async function offsetsAt(
+  session: KafkaSession,
+  partitions: readonly TopicPartition[],
+  where: 'start' | 'end' | number,
+): Promise<Position[]> {
+  const cluster = await session.cluster(topicsOf(partitions))
+  const from = typeof where === 'number' ? { fromTimestamp: where } : { fromBeginning: where === 'start' }
+  const topics = await cluster.fetchTopicsOffset(byTopic(partitions).map((topic) => ({ ...topic, ...from })))
+  return topics.flatMap(({ topic, partitions: found }) =>
+    found.map(({ partition, offset }) => ({ topic, partition, offset: Number(offset) })),
+  )
+}
+
+export interface TopicDefinition {
+  readonly name: string
+  readonly partitions: number
+  readonly config: Readonly<Record<string, string>>
+}
+
+const MOST_REPLICAS = 3
+
+/** Creates those that are missing, as safely replicated as the cluster allows, and returns their names. */
+export async function createTopics(
+  link: KafkaLink,
+  definitions: readonly TopicDefinition[],
+  patience: Patience,
+): Promise<string[]> {
+  return link.use(patience, async (session) => {
+    const admin = await session.admin()
+    const existing = await admin.listTopics()
+    const missing = definitions.filter(({ name }) => !existing.includes(name))
+    if (missing.length === 0) return []
+    const replicationFactor = Math.min(MOST_REPLICAS, (await admin.describeCluster()).brokers.length)
+    const safety = { 'min.insync.replicas': replicationFactor === MOST_REPLICAS ? '2' : '1' }
+    const topics = missing.map(({ name, partitions, config }) => ({
+      topic: name,
+      numPartitions: partitions,
+      replicationFactor,
+      configEntries: Object.entries({ ...safety, ...config }).map(([key, value]) => ({ name: key, value })),
+    }))
+    await admin.createTopics({ topics, waitForLeaders: false })
+    return missing.map(({ name }) => name)
+  })
+}
+
+export async function growTopic(link: KafkaLink, topic: string, count: number, patience: Patience): Promise<void> {
+  await link
+    .use(patience, async (session) => (await session.admin()).createPartitions({ topicPartitions: [{ topic, count }] }))
+    .catch((error: unknown) => {
+      // Another migration got there first.
+      if (errorType(error) !== 'INVALID_PARTITIONS') throw error
+    })
+}
