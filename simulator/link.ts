@@ -1,47 +1,39 @@
-import { connect, type IClientOptions, type MqttClient } from 'mqtt'
+import type { MqttClient } from 'mqtt'
+import { connectMqtt, type MqttSettings, mqttServerName } from '../runtime/mqtt.ts'
+import { Outage } from '../runtime/outage.ts'
 import type { Message, Qos } from './message.ts'
-
-export interface LinkOptions {
-  readonly url: string
-  readonly client: IClientOptions
-  /** The most messages that may await the broker's acknowledgement. */
-  readonly window: number
-  readonly onChange?: (connected: boolean) => void
-}
 
 const RECONNECT_MS = 500
 
 /** One connection to the broker. After a break, MQTT.js connects again and resends what was not acknowledged. */
 export class Link {
+  readonly server: string
   unacknowledged = 0
   /** Why the broker refused a message, if it did. */
   refusal: Error | undefined
   readonly #client: MqttClient
-  readonly #window: number
+  readonly #outage: Outage
+  #window = 0
   #connected = false
   #wake: (() => void) | undefined
 
-  constructor({ url, client, window, onChange }: LinkOptions) {
-    this.#window = window
-    this.#client = connect(url, {
-      ...client,
-      clean: true,
-      reconnectPeriod: RECONNECT_MS,
-      reconnectOnConnackError: true,
-    })
-    const change = (connected: boolean): void => {
-      if (connected !== this.#connected && !this.#client.disconnecting) onChange?.(connected)
-      this.#connected = connected
-      this.#wake?.()
-    }
+  /** At most `window` messages await an acknowledgement, or fewer if the broker says so. */
+  constructor(settings: MqttSettings, window: number) {
+    this.server = mqttServerName(settings)
+    this.#outage = new Outage(this.server)
+    this.#client = connectMqtt(settings, { reconnectPeriod: RECONNECT_MS, reconnectOnConnackError: true })
     // MQTT.js says `connect` only when it has resent everything.
-    this.#client.on('connect', () => {
+    this.#client.on('connect', ({ properties }) => {
+      this.#window = Math.min(window, properties?.receiveMaximum ?? window)
+      this.#connected = true
+      this.#outage.recovered()
       this.#client.stream.on('drain', () => this.#wake?.())
-      change(true)
+      this.#wake?.()
     })
-    this.#client.on('close', () => change(false))
-    // An error is followed by `close` and another attempt.
-    this.#client.on('error', () => {})
+    this.#client.on('close', () => {
+      this.#connected = false
+    })
+    this.#client.on('error', (error) => this.#outage.failed(error))
   }
 
   /** Rejects when the first attempt to connect fails. */
@@ -49,7 +41,7 @@ export class Link {
     return new Promise((resolve, reject) => {
       this.#client.once('connect', () => resolve())
       this.#client.once('error', reject)
-      this.#client.once('close', () => reject(new Error('the broker closed the connection')))
+      this.#client.once('close', () => reject(new Error('it closed the connection')))
     })
   }
 
@@ -75,6 +67,7 @@ export class Link {
   }
 
   close(): Promise<void> {
+    this.#outage.forget()
     return this.#client.endAsync(!this.#connected || this.unacknowledged > 0)
   }
 

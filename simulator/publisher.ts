@@ -1,14 +1,14 @@
 import { setImmediate, setTimeout } from 'node:timers/promises'
-import type { IClientOptions } from 'mqtt'
+import { Failure, messageOf } from '../runtime/errors.ts'
+import { type MqttSettings, mqttServerName, mqttSettings } from '../runtime/mqtt.ts'
+import { readSettings } from '../runtime/settings.ts'
+import { DRAIN_MS } from '../runtime/shutdown.ts'
 import type { Fleet } from './fleet.ts'
 import { Link } from './link.ts'
 import type { Message } from './message.ts'
 import { cycle } from './random.ts'
 
-export interface PublishOptions {
-  readonly url: string
-  /** For MQTT.js: TLS, credentials, protocol version. */
-  readonly client?: IClientOptions
+export type PublishOptions = ({ readonly url: string } | { readonly mqtt: MqttSettings }) & {
   /** Virtual seconds in a real one. Without `speed` and `rate`, messages go as fast as the broker takes them. */
   readonly speed?: number
   /** Messages a second. */
@@ -23,7 +23,6 @@ export interface PublishOptions {
   readonly signal?: AbortSignal
   /** How long a stopped fleet waits for a broker that takes nothing. */
   readonly patienceMs?: number
-  readonly onLinkChange?: (connected: boolean) => void
 }
 
 const MESSAGES_BETWEEN_YIELDS = 250
@@ -31,11 +30,12 @@ const LONGEST_SLEEP_MS = 100
 
 /** Sends the fleet's messages until it ends. Resolves once the broker has acknowledged all that it should. */
 export async function publish(fleet: Fleet, options: PublishOptions): Promise<void> {
-  const { url, client = {}, connections = 2, window = 1000, onLinkChange: onChange } = options
-  const links = Array.from({ length: connections }, () => new Link({ url, client, window, onChange }))
+  const { connections = 2, window = 1000 } = options
+  const mqtt = 'mqtt' in options ? options.mqtt : readSettings(mqttSettings, { MQTT_URL: options.url })
+  const links = Array.from({ length: connections }, () => new Link(mqtt, window))
   try {
-    await Promise.all(links.map((link) => link.opened())).catch((cause: Error & { code?: string }) => {
-      throw new Error(`Cannot connect to the MQTT broker: ${cause.message || cause.code}`, { cause })
+    await Promise.all(links.map((link) => link.opened())).catch((error: unknown) => {
+      throw new Failure(`Cannot connect to ${mqttServerName(mqtt)}: ${messageOf(error)}.`)
     })
     await sendAll(fleet, links, options)
     for (const link of links) await waitFor(link, () => link.unacknowledged === 0, options)
@@ -67,15 +67,15 @@ async function sendAll(fleet: Fleet, links: readonly Link[], options: PublishOpt
 }
 
 async function waitFor(link: Link, isDone: () => boolean, options: PublishOptions): Promise<void> {
-  const { signal, patienceMs = 5000 } = options
+  const { signal, patienceMs = DRAIN_MS } = options
   let since = performance.now()
   while (!link.refusal && !isDone()) {
     const before = link.unacknowledged
     await link.progress()
     if (!signal?.aborted || link.unacknowledged < before) since = performance.now()
     if (performance.now() - since > patienceMs) {
-      throw new Error('Stopped while the MQTT broker was not answering. The last messages may not have reached it.')
+      throw new Failure(`Stopped while ${link.server} was not answering. The last messages may not have reached it.`)
     }
   }
-  if (link.refusal) throw new Error(`The MQTT broker refused a message: ${link.refusal.message}`)
+  if (link.refusal) throw new Failure(`A message was refused by ${link.server}: ${link.refusal.message}.`)
 }
