@@ -32,7 +32,10 @@ export const define: Define = (command) => {
   const deviceName = matching(/^[\w-]{1,40}$/, 'up to 40 letters, digits, hyphens and underscores')
   const options = [
     option('--robots', 'count', 'How many robots', integer(1, 1_000_000)).default(robots),
-    option('--protocols', 'list', 'What they speak', list(oneOf(...SIMULATED_PROTOCOLS))).default(protocols, protocols.join()),
+    option('--protocols', 'list', 'What they speak', list(oneOf(...SIMULATED_PROTOCOLS))).default(
+      protocols,
+      protocols.join(),
+    ),
     option('--name', 'text', 'Starts every device id', deviceName).default(name),
     option('--seed', 'number', 'The same seed and start give the same messages', integer(0, 2 ** 32 - 1)).default(seed),
     option('--start', 'time', 'Fill in history from a time (RFC 3339) or an age (24h)', moment),
