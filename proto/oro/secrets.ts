@@ -13,12 +13,17 @@ import { FROM_ROBOT } from './topics.ts'
 
 const STARTS_LIKE_STATE = /^[01]\|/
 const VERSION = /^\d+\.\d/
-/** A shorter key could be part of a host name by chance. */
-const DISTINCTIVE_KEY_LENGTH = 8
+/** No real key is shorter, and a shorter one could be part of a host name by chance. */
+const SHORTEST_KEY = 8
+const KEY_SIZED_FIELD = new RegExp(`[^|]{${SHORTEST_KEY},}`, 'g')
 
-/** Whether the key seems to have moved out of the second field: `1||KEY`, `1|1|KEY`, `1|4.22.0|KEY`. */
-function isShifted(second: string, third: string): boolean {
-  return (/^[01]?$/.test(second) || VERSION.test(second)) && !VERSION.test(third)
+/** The fields after the key's. In `1||KEY`, `1|1|KEY`, `1|4.22.0|KEY` and `1|x|KEY` the key has slipped into them. */
+function maskLaterFields(second: string, rest: string): string {
+  if (!VERSION.test(rest)) {
+    if (/^[01]?$/.test(second) || VERSION.test(second)) return MASK
+    if (second.length < SHORTEST_KEY && second !== MASK) return rest.replace(KEY_SIZED_FIELD, MASK)
+  }
+  return second.length < SHORTEST_KEY ? rest : rest.replaceAll(second, MASK)
 }
 
 function maskStateText(text: string): string {
@@ -26,10 +31,7 @@ function maskStateText(text: string): string {
   const online = text.slice(0, 2)
   const keyEnd = text.indexOf('|', 2)
   if (keyEnd < 0) return online + MASK
-  const key = text.slice(2, keyEnd)
-  const rest = text.slice(keyEnd + 1)
-  if (isShifted(key, rest)) return `${online}${MASK}|${MASK}`
-  return `${online}${MASK}|${key.length < DISTINCTIVE_KEY_LENGTH ? rest : rest.replaceAll(key, MASK)}`
+  return `${online}${MASK}|${maskLaterFields(text.slice(2, keyEnd), text.slice(keyEnd + 1))}`
 }
 
 /** `<online>|<API key>|<version>|<host name>`. Latin-1 carries the other bytes through as they are. */
