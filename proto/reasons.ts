@@ -8,7 +8,7 @@ export const REJECT_REASONS = {
   device_mismatch: 'The payload names another device than the topic does.',
   too_deep: 'The payload is nested past the limit.',
   too_large: 'The payload, or what it expands to, is past a size limit.',
-  invalid_record: 'The raw record has no MQTT topic as its key.',
+  invalid_record: 'Another program wrote a record that does not belong in its Kafka topic.',
   decoder_failed: 'A decoder threw an error. This is a bug in fleetstream.',
   refused_by_clickhouse: 'ClickHouse refused the decoded row.',
 } as const

@@ -1,7 +1,8 @@
 /** The topics that hold decoded rows, without the pipeline's prefix. */
 export const DERIVED_TOPICS = ['telemetry', 'events', 'dead-letters'] as const
 export type DerivedTopic = (typeof DERIVED_TOPICS)[number]
-export type TopicKind = 'raw' | DerivedTopic | 'task-state' | 'device-state'
+export const TOPIC_KINDS = ['raw', ...DERIVED_TOPICS, 'task-state', 'device-state'] as const
+export type TopicKind = (typeof TOPIC_KINDS)[number]
 
 export function topicName(prefix: string, kind: TopicKind): string {
   return `${prefix}.${kind}`

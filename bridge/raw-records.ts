@@ -1,0 +1,91 @@
+import { createHash, randomBytes } from 'node:crypto'
+import type { IPublishPacket } from 'mqtt'
+import { MAX_PAYLOAD_BYTES } from '../proto/limits.ts'
+import { locate, type Masker, type ProtocolContract } from '../proto/protocol.ts'
+import { ARRIVALS_PER_MILLISECOND, headerStart, MASKED_FIELD, MQTT_HEADER, stubFields } from '../proto/raw.ts'
+import { type Header, recordSize } from '../runtime/kafka/batch-writer.ts'
+import { partitionFor } from '../runtime/kafka/partitioner.ts'
+import type { Outbox } from '../runtime/kafka/producer.ts'
+import { log } from '../runtime/log.ts'
+
+interface Destination {
+  readonly key: Buffer
+  readonly partition: number
+  readonly masker: Masker | undefined
+}
+
+const MOST_DESTINATIONS = 250_000
+const EMPTY = Buffer.alloc(0)
+
+function propertyHeaders(properties: NonNullable<IPublishPacket['properties']>): Header[] {
+  const { contentType, responseTopic, correlationData, payloadFormatIndicator, messageExpiryInterval } = properties
+  const named = {
+    'content-type': contentType,
+    'response-topic': responseTopic,
+    'correlation-data': correlationData,
+    'payload-format': payloadFormatIndicator === undefined ? undefined : Number(payloadFormatIndicator),
+    'message-expiry': messageExpiryInterval,
+  }
+  const user = Object.entries(properties.userProperties ?? {}).map(([name, value]) => [`user.${name}`, value] as const)
+  return [...Object.entries(named), ...user].flatMap(([name, values]) =>
+    [values ?? []].flat().map((value) => ({ key: `mqtt.${name}`, value: Buffer.isBuffer(value) ? value : `${value}` })),
+  )
+}
+
+/** Turns MQTT messages into raw records: masked, stamped with a receipt, and stubbed when too large. */
+export class RawRecords {
+  readonly #protocols: readonly ProtocolContract[]
+  readonly #headerStarts: string[]
+  readonly #destinations = new Map<string, Destination>()
+  #partitions = 0
+  #arrivals = 0
+  #clock = 0
+
+  constructor(protocols: readonly ProtocolContract[]) {
+    this.#protocols = protocols
+    const run = randomBytes(6).toString('hex')
+    this.#headerStarts = Array.from({ length: 12 }, (_, flags) =>
+      headerStart({ qos: flags >> 2, retain: (flags & 2) !== 0, dup: (flags & 1) !== 0 }, run),
+    )
+  }
+
+  append(packet: IPublishPacket, outbox: Outbox): void {
+    const { key, partition, masker } = this.#destination(packet.topic, outbox.topic.partitions)
+    const original = packet.payload as Buffer
+    const payload = masker ? masker(original) : original
+    const receivedAt = this.#tick()
+    const flags = (packet.qos << 2) | (packet.retain ? 2 : 0) | (packet.dup ? 1 : 0)
+    const facts = `${this.#headerStarts[flags]}${this.#arrivals}${payload === original ? '' : MASKED_FIELD}`
+    const headers: Header[] = [{ key: MQTT_HEADER, value: facts }]
+    if (packet.properties) for (const header of propertyHeaders(packet.properties)) headers.push(header)
+
+    if (payload.length <= MAX_PAYLOAD_BYTES && recordSize(key, payload, headers) <= outbox.topic.maxBatchBytes) {
+      outbox.append(partition, receivedAt, key, payload, headers)
+      return
+    }
+    log.warn({ topic: packet.topic, bytes: payload.length }, 'a message is too large; keeping its size and hash')
+    const stub = facts + stubFields(payload.length, createHash('sha256').update(payload).digest('hex'))
+    outbox.append(partition, receivedAt, key, EMPTY, [{ key: MQTT_HEADER, value: stub }])
+  }
+
+  /** Counts an arrival, and gives its time, which never runs backwards. */
+  #tick(): number {
+    // Order within a millisecond uses the counter's low bits, so a millisecond must not span their wrap.
+    if (++this.#arrivals % ARRIVALS_PER_MILLISECOND === 0) this.#clock++
+    this.#clock = Math.max(this.#clock, Date.now())
+    return this.#clock
+  }
+
+  #destination(topic: string, partitions: number): Destination {
+    if (partitions !== this.#partitions || this.#destinations.size >= MOST_DESTINATIONS) this.#destinations.clear()
+    this.#partitions = partitions
+    const known = this.#destinations.get(topic)
+    if (known) return known
+    const key = Buffer.from(topic)
+    const found = locate(this.#protocols, topic)
+    const masker = found?.protocol.maskerFor(found.address, topic)
+    const destination = { key, partition: partitionFor(key, partitions), masker }
+    this.#destinations.set(topic, destination)
+    return destination
+  }
+}

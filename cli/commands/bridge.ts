@@ -1,0 +1,13 @@
+import { bridgeSettings } from '../../bridge/settings.ts'
+import { runBridge } from '../../bridge/stage.ts'
+import { builtInProtocols } from '../../processors/protocols.ts'
+import type { Define } from '../command.ts'
+import { serve } from '../serve.ts'
+
+export const define: Define = (command) => {
+  command.description(
+    'Copy MQTT messages into the raw topic, with secrets masked. A message is acknowledged only once Kafka holds it. ' +
+      'To run several bridges, give each its own MQTT_CLIENT_ID and disjoint MQTT_TOPICS.',
+  )
+  serve(command, bridgeSettings, (settings) => [(signal) => runBridge(settings, builtInProtocols, signal)])
+}

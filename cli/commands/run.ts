@@ -1,0 +1,15 @@
+import { runTogether } from '../../runtime/shutdown.ts'
+import { migrate } from '../../sinks/migrate.ts'
+import type { Define } from '../command.ts'
+import { serve } from '../serve.ts'
+import { allStages, pipelineSettings } from '../stages.ts'
+
+export const define: Define = (command) => {
+  command.description('Migrate, then run every stage in this process, against your own servers.')
+  serve(command, pipelineSettings, (settings) => [
+    async (signal) => {
+      await migrate(settings, { signal })
+      await runTogether(allStages(settings), signal)
+    },
+  ])
+}

@@ -1,0 +1,22 @@
+import type { Command } from 'commander'
+import { log } from '../runtime/log.ts'
+import { monitoringSettings, serveMonitoring } from '../runtime/monitoring.ts'
+import type { Settings, SettingValues } from '../runtime/settings.ts'
+import { runTogether, type Service, shutdownSignal } from '../runtime/shutdown.ts'
+import { useSettings } from './command.ts'
+
+/** Makes `command` run services until SIGINT or SIGTERM, with metrics if they are asked for. */
+export function serve<Declared extends Settings>(
+  command: Command,
+  declared: Declared,
+  services: (settings: SettingValues<Declared>) => Service[],
+): void {
+  const settings = useSettings(command, { ...declared, ...monitoringSettings })
+  command.action(async () => {
+    const values = settings() as SettingValues<Declared> & SettingValues<typeof monitoringSettings>
+    const signal = shutdownSignal()
+    await serveMonitoring(values)
+    await runTogether(services(values), signal)
+    log.info('stopped')
+  })
+}

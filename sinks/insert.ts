@@ -1,0 +1,78 @@
+import type { Block, ContainerFormat } from '../proto/records/container.ts'
+import { clickhouseErrorType, type Database } from '../runtime/clickhouse.ts'
+import { messageOf } from '../runtime/errors.ts'
+import type { Patience } from '../runtime/outage.ts'
+import { MOST_PARTITIONS, storageName } from './schema/storage.ts'
+
+/** Rows of one table and one schema. */
+export interface Insert {
+  readonly record: string
+  readonly format: ContainerFormat
+  readonly blocks: Block[]
+}
+
+export interface RefusedRow {
+  readonly row: Record<string, unknown>
+  readonly cause: string
+}
+
+/** The errors that a row's values cause. Any other is waited out: a wrong guess here would set good rows aside. */
+const CAUSED_BY_A_ROW = new Set([
+  'VIOLATED_CONSTRAINT',
+  'FUNCTION_THROW_IF_VALUE_IS_NON_ZERO',
+  'VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE',
+  'ARGUMENT_OUT_OF_BOUND',
+  'DECIMAL_OVERFLOW',
+  'ILLEGAL_DIVISION',
+  'CANNOT_CONVERT_TYPE',
+  'CANNOT_INSERT_NULL_IN_ORDINARY_COLUMN',
+  'CANNOT_PARSE_TEXT',
+  'CANNOT_PARSE_NUMBER',
+  'CANNOT_PARSE_DATE',
+  'CANNOT_PARSE_DATETIME',
+  'TOO_LARGE_STRING_SIZE',
+  'TOO_LARGE_ARRAY_SIZE',
+  'UNKNOWN_ELEMENT_OF_ENUM',
+])
+
+const SETTINGS = {
+  // The answer must mean that the rows are stored.
+  async_insert: 0,
+  // A replay inserts the same bytes again on purpose.
+  insert_deduplicate: 0,
+  max_partitions_per_insert_block: `${MOST_PARTITIONS}`,
+} as const
+
+async function send(database: Database, insert: Insert, patience: Patience, mayRefuse: boolean): Promise<void> {
+  const { record, format, blocks } = insert
+  // Named, a column that does not exist yet is an error to wait out. Unnamed, it would be skipped in silence.
+  const columns = format.schema.fields.map(({ name }) => `\`${name}\``).join(', ')
+  await database.execute(`INSERT INTO ${storageName(record)} (${columns}) FORMAT Avro`, patience, {
+    data: format.pieces(blocks),
+    settings: SETTINGS,
+    waitsFor: (type) => !(mayRefuse && CAUSED_BY_A_ROW.has(type)),
+  })
+}
+
+/** Waits until ClickHouse takes every row. */
+export async function insertAll(database: Database, insert: Insert, patience: Patience): Promise<void> {
+  await send(database, insert, patience, false)
+}
+
+/** Stores every row that ClickHouse takes, and finds those that it refuses by halving. */
+export async function insertOrIsolate(database: Database, insert: Insert, patience: Patience): Promise<RefusedRow[]> {
+  try {
+    await send(database, insert, patience, true)
+    return []
+  } catch (error) {
+    if (!CAUSED_BY_A_ROW.has(clickhouseErrorType(error) ?? '')) throw error
+    const [first, ...others] = insert.blocks
+    const rows = first && others.length === 0 ? [...insert.format.rows(first)] : undefined
+    if (rows && rows.length <= 1) return rows.map(({ row }) => ({ row, cause: messageOf((error as Error).cause) }))
+
+    const blocks = rows?.map(({ alone }) => alone) ?? insert.blocks
+    const middle = Math.ceil(blocks.length / 2)
+    const refused = await insertOrIsolate(database, { ...insert, blocks: blocks.slice(0, middle) }, patience)
+    return refused.concat(await insertOrIsolate(database, { ...insert, blocks: blocks.slice(middle) }, patience))
+  }
+}

@@ -1,0 +1,72 @@
+import type { Column } from '../../proto/records/column.ts'
+import { tables } from '../../proto/records/index.ts'
+import { addressColumns, allColumns, insertedAt, stampColumns, type Table } from '../../proto/records/table.ts'
+
+/** Partitions are months within these years, plus one for the rest, so that wild clocks cannot flood them. */
+const PARTITIONED_YEARS = { from: 2020, until: 2060 }
+export const MOST_PARTITIONS = (PARTITIONED_YEARS.until - PARTITIONED_YEARS.from) * 12 + 1
+
+/** The latest arrival per table, origin, device and channel. It keeps a maximum, so repeated inserts do no harm. */
+export const ACTIVITY = 'stored_activity'
+
+/** The table behind a record's views. It may hold copies of a row. */
+export function storageName(record: string): string {
+  return `stored_${record}`
+}
+
+function columnSql(name: string, { sql, codec = 'ZSTD(1)' }: Column, defaultSql = ''): string {
+  return `${name} ${sql}${defaultSql} CODEC(${codec})`
+}
+
+function createTable(name: string, lines: string[], engine: string): string {
+  return `CREATE TABLE IF NOT EXISTS ${name} (\n  ${lines.join(',\n  ')}\n)\nENGINE = ${engine}`
+}
+
+/**
+ * Every copy of a row shares the sort key and the partition, and the first arrival has the highest version. The day
+ * leads the key: with the device first all parts overlap, and FINAL must read them all whatever the filter.
+ */
+function storageTable(table: Table): string {
+  const columns = Object.entries(allColumns(table))
+  if (table.views.length === 0) {
+    const lines = columns.map(([name, { sql }]) => `${name} ${sql}`)
+    return createTable(storageName(table.name), lines, 'Null')
+  }
+  const indexes = { by_ts: 'ts TYPE minmax GRANULARITY 1', ...table.indexes }
+  const lines = [
+    ...columns.map(([name, column]) => columnSql(name, column)),
+    columnSql('inserted_at', insertedAt, ' DEFAULT now64(3)'),
+    ...Object.entries(indexes).map(([name, definition]) => `INDEX ${name} ${definition}`),
+  ]
+  const { from, until } = PARTITIONED_YEARS
+  const engine = [
+    'ReplacingMergeTree(version)',
+    `PARTITION BY if(toYear(key_ts) >= ${from} AND toYear(key_ts) < ${until}, toYYYYMM(key_ts), 0)`,
+    'PRIMARY KEY (toDate(key_ts), device_key, key_ts)',
+    'ORDER BY (toDate(key_ts), device_key, key_ts, event_id)',
+  ]
+  return createTable(storageName(table.name), lines, engine.join('\n'))
+}
+
+function activityTable(): string {
+  const lines = [
+    'record LowCardinality(String)',
+    `origin ${stampColumns.origin.sql}`,
+    `device_key ${addressColumns.device_key.sql}`,
+    `channel ${addressColumns.channel.sql}`,
+    'arrival SimpleAggregateFunction(max, Int64)',
+  ]
+  return createTable(ACTIVITY, lines, 'AggregatingMergeTree\nORDER BY (record, origin, device_key, channel)')
+}
+
+function activityFeed(table: Table): string {
+  const record = 'record' in table.columns ? 'record' : `'${table.name}' AS record`
+  return `CREATE MATERIALIZED VIEW IF NOT EXISTS ${ACTIVITY}_from_${table.name} TO ${ACTIVITY} AS
+SELECT ${record}, origin, device_key, channel, -min(version) AS arrival
+FROM ${storageName(table.name)} GROUP BY record, origin, device_key, channel`
+}
+
+/** The storage that today's declarations call for. The migrations must add up to it. */
+export function declaredStorage(): string[] {
+  return [activityTable(), ...tables.flatMap((table) => [storageTable(table), activityFeed(table)])]
+}

@@ -1,0 +1,25 @@
+import { MAX_KAFKA_BATCH_BYTES } from '../../proto/limits.ts'
+import { DERIVED_TOPICS, topicName } from '../../proto/topics.ts'
+import type { TopicDefinition } from '../../runtime/kafka/topics.ts'
+
+export const DEFAULT_PARTITIONS = 12
+const FOR_EVER = '-1'
+/** Decoded rows can be made again from raw. */
+const DERIVED_RETENTION_MS = 7 * 24 * 3600 * 1000
+
+export function topicDefinitions(prefix: string, partitions: number): TopicDefinition[] {
+  const log = {
+    'cleanup.policy': 'delete',
+    'max.message.bytes': `${MAX_KAFKA_BATCH_BYTES}`,
+    'message.timestamp.type': 'CreateTime',
+    'retention.bytes': FOR_EVER,
+  }
+  return [
+    { name: topicName(prefix, 'raw'), partitions, config: { ...log, 'retention.ms': FOR_EVER } },
+    ...DERIVED_TOPICS.map((kind) => ({
+      name: topicName(prefix, kind),
+      partitions: kind === 'dead-letters' ? 1 : partitions,
+      config: { ...log, 'retention.ms': `${DERIVED_RETENTION_MS}` },
+    })),
+  ]
+}

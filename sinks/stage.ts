@@ -1,0 +1,39 @@
+import { DERIVED_TOPICS, groupName, topicName } from '../proto/topics.ts'
+import { clickhouseSettings, withDatabase } from '../runtime/clickhouse.ts'
+import { consume } from '../runtime/kafka/consumer.ts'
+import { withKafka } from '../runtime/kafka/link.ts'
+import { kafkaSettings } from '../runtime/kafka/settings.ts'
+import { integer } from '../runtime/parsers.ts'
+import { type SettingValues, setting } from '../runtime/settings.ts'
+import { PendingInserts } from './pending.ts'
+
+export const sinkSettings = {
+  ...kafkaSettings,
+  ...clickhouseSettings,
+  SINK_FLUSH_MS: setting('The longest that a row waits for its insert to fill.', integer(0, 60_000), '400'),
+}
+
+export async function runSink(settings: SettingValues<typeof sinkSettings>, signal: AbortSignal): Promise<void> {
+  const prefix = settings.TOPIC_PREFIX
+  const topics = DERIVED_TOPICS.map((kind) => topicName(prefix, kind))
+  const subscription = { group: groupName(prefix, 'sink'), topics, lingerMs: 100 }
+
+  await withDatabase(settings, async (database) => {
+    // Wrong credentials show now, not at the first row.
+    await database.execute('SELECT 1', { signal }, { waitsFor: () => true })
+    await withKafka(settings, (link) =>
+      consume(settings, subscription, signal, async ({ batches, commit, patience }) => {
+        const pending = new PendingInserts(database, link)
+        const store = async (): Promise<void> => {
+          await pending.flush(patience)
+          await commit()
+        }
+        for await (const fetched of batches()) {
+          for (const partition of fetched) pending.add(partition)
+          if (pending.isDue(settings.SINK_FLUSH_MS)) await store()
+        }
+        await store()
+      }),
+    )
+  })
+}
