@@ -29,6 +29,7 @@ export function keepSubscribed(
   settings: BridgeSettings,
   filters: readonly string[],
   signal: AbortSignal,
+  onSubscribed?: () => void,
 ): Promise<void> {
   const server = mqttServerName(settings)
   const outage = new Outage(server)
@@ -50,7 +51,10 @@ export function keepSubscribed(
       client.subscribe([...filters], { qos: 1, rap: false, rh: 1 }, (error, _grants, answer) => {
         const refused = filters.filter((_, index) => answer && answer.granted[index] !== 1)
         if (refused.length > 0) reject(new Failure(`${server} did not grant QoS 1 for ${refused.join(', ')}`))
-        else if (!error) log.info({ filters, resumed: sessionPresent }, 'subscribed')
+        else if (!error) {
+          log.info({ filters, resumed: sessionPresent }, 'subscribed')
+          onSubscribed?.()
+        }
       })
     })
   })

@@ -15,6 +15,7 @@ export async function runBridge(
   settings: BridgeSettings,
   protocols: readonly ProtocolContract[],
   signal: AbortSignal,
+  onSubscribed?: () => void,
 ): Promise<void> {
   const filters = settings.MQTT_TOPICS ?? protocols.flatMap((protocol) => protocol.filters)
   await withKafka(settings, async (link) => {
@@ -40,6 +41,6 @@ export async function runBridge(
         client.stream.destroy()
       }
     }
-    await runTogether([(stop) => keepSubscribed(client, settings, filters, stop), forward], signal)
+    await runTogether([(stop) => keepSubscribed(client, settings, filters, stop, onSubscribed), forward], signal)
   })
 }

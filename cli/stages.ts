@@ -10,9 +10,9 @@ import { runSink, sinkSettings } from '../sinks/stage.ts'
 export const pipelineSettings = { ...bridgeSettings, ...migrateSettings, ...processSettings, ...sinkSettings }
 
 /** The whole pipeline, for one process to run after `migrate`. */
-export function allStages(settings: SettingValues<typeof pipelineSettings>): Service[] {
+export function allStages(settings: SettingValues<typeof pipelineSettings>, onSubscribed?: () => void): Service[] {
   return [
-    (signal) => runBridge(settings, builtInProtocols, signal),
+    (signal) => runBridge(settings, builtInProtocols, signal, onSubscribed),
     ...Object.values(processStages(settings, builtInProtocols)),
     (signal) => runSink(settings, signal),
   ]

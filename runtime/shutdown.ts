@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events'
+import { once, setMaxListeners } from 'node:events'
 import { setTimeout as delay } from 'node:timers/promises'
 
 /** How long work in progress may take to finish once it has been told to stop. */
@@ -36,6 +36,10 @@ export function isAbort(error: unknown): boolean {
 
 export function ignoreAbort(error: unknown): void {
   if (!isAbort(error)) throw error
+}
+
+export async function aborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort')
 }
 
 /** Waits, but no longer than until `signal` aborts. */

@@ -1,9 +1,9 @@
-import { mkdir, realpath } from 'node:fs/promises'
+import { access, constants, mkdir, realpath } from 'node:fs/promises'
 import { join } from 'node:path'
-import { Failure } from '../../runtime/errors.ts'
+import { Failure, messageOf } from '../../runtime/errors.ts'
 import { type ClickHouse, type ClickHouseOptions, prepareClickHouse } from './clickhouse.ts'
 import { type KafkaBroker, type KafkaOptions, prepareKafka } from './kafka.ts'
-import { type Lock, tryLock } from './lock.ts'
+import { tryLock } from './lock.ts'
 import { type Mosquitto, type MosquittoOptions, prepareMosquitto } from './mosquitto.ts'
 import { type Server, startAll } from './server.ts'
 
@@ -34,9 +34,9 @@ export type Launched<W extends Wanted> = AskedFor<W, Handles> & {
   env: keyof Wanted extends keyof W ? Addresses : Partial<Addresses>
   /** Resolves, to the error to show, when one of them ends without having been told to. */
   died: Promise<Failure>
-  stop(): Promise<void>
+  stop(): Promise<unknown>
   /** Quicker than `stop`, for data that is thrown away. */
-  kill(): Promise<void>
+  kill(): Promise<unknown>
 }
 
 export const USUAL_PORTS = {
@@ -47,44 +47,37 @@ export const USUAL_PORTS = {
 
 /** Starts servers on loopback, with their data under `dataDir`, and waits until they are ready. */
 export async function launch<W extends Wanted>(dataDir: string, wanted: W): Promise<Launched<W>> {
-  const lock = await lockDataDir(dataDir)
-  try {
-    const [mosquitto, kafka, clickhouse] = await Promise.all([
-      wanted.mosquitto && prepareMosquitto(join(dataDir, 'mosquitto'), wanted.mosquitto),
-      wanted.kafka && prepareKafka(join(dataDir, 'kafka'), wanted.kafka),
-      wanted.clickhouse && prepareClickHouse(join(dataDir, 'clickhouse'), wanted.clickhouse),
-    ])
-    const servers: Server[] = [mosquitto, kafka, clickhouse].flat().filter((server) => server !== undefined)
-    await startAll(servers)
-    const end = async (how: 'stop' | 'kill'): Promise<void> => {
-      await Promise.all(servers.map((server) => server[how]()))
-      lock.release()
-    }
-    const launched = {
-      mosquitto,
-      kafka,
-      clickhouse,
-      env: {
-        ...(mosquitto && { MQTT_URL: mosquitto.url }),
-        ...(kafka && { KAFKA_BROKERS: kafka.map((broker) => broker.address).join(',') }),
-        ...(clickhouse && { CLICKHOUSE_URL: clickhouse.url }),
-      },
-      died: Promise.race(servers.map((server) => server.died)),
-      stop: () => end('stop'),
-      kill: () => end('kill'),
-    }
-    return launched as unknown as Launched<W>
-  } catch (error) {
-    lock.release()
-    throw error
+  const [mosquitto, kafka, clickhouse] = await Promise.all([
+    wanted.mosquitto && prepareMosquitto(join(dataDir, 'mosquitto'), wanted.mosquitto),
+    wanted.kafka && prepareKafka(join(dataDir, 'kafka'), wanted.kafka),
+    wanted.clickhouse && prepareClickHouse(join(dataDir, 'clickhouse'), wanted.clickhouse),
+  ])
+  const servers: Server[] = [mosquitto, kafka, clickhouse].flat().filter((server) => server !== undefined)
+  await startAll(servers)
+  const launched = {
+    mosquitto,
+    kafka,
+    clickhouse,
+    env: {
+      ...(mosquitto && { MQTT_URL: mosquitto.url }),
+      ...(kafka && { KAFKA_BROKERS: kafka.map((broker) => broker.address).join(',') }),
+      ...(clickhouse && { CLICKHOUSE_URL: clickhouse.url }),
+    },
+    died: Promise.race(servers.map((server) => server.died)),
+    stop: () => Promise.all(servers.map((server) => server.stop())),
+    kill: () => Promise.all(servers.map((server) => server.kill())),
   }
+  return launched as unknown as Launched<W>
 }
 
-async function lockDataDir(dataDir: string): Promise<Lock> {
-  await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch((error: NodeJS.ErrnoException) => {
-    throw new Failure(`${dataDir} cannot be used as the data folder (${error.code}): pass another --data-dir.`)
-  })
-  const lock = await tryLock(await realpath(dataDir))
-  if (!lock) throw new Failure(`Another "fleetstream dev" is using ${dataDir}: stop it, or pass another --data-dir.`)
-  return lock
+/** Makes the folder, and keeps other processes from claiming it for as long as this one lives. */
+export async function claimDataDir(dataDir: string): Promise<void> {
+  try {
+    await mkdir(dataDir, { recursive: true, mode: 0o700 })
+    await access(dataDir, constants.W_OK)
+  } catch (error) {
+    throw new Failure(`${dataDir} cannot be the data folder (${messageOf(error)}): pass another --data-dir.`)
+  }
+  if (await tryLock(await realpath(dataDir))) return
+  throw new Failure(`Another "fleetstream dev" is using ${dataDir}: stop it, or pass another --data-dir.`)
 }

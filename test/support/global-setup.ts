@@ -4,7 +4,8 @@ import { provider } from './servers-provider.ts'
 
 /** Runs once, and only when end-to-end files are selected. */
 export default async function setUp(project: TestProject) {
-  const [servers] = await Promise.all([provider.start({ mosquitto: {}, kafka: {}, clickhouse: {} }), buildIfStale()])
+  await buildIfStale()
+  const servers = await provider.start({ mosquitto: {}, kafka: {}, clickhouse: {} })
   project.provide('sharedServers', servers.env)
   project.onTestsRerun(buildIfStale)
   return servers.stop

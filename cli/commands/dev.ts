@@ -1,0 +1,85 @@
+import { rename, rm, writeFile } from 'node:fs/promises'
+import { join, resolve } from 'node:path'
+import { Option } from 'commander'
+import { claimDataDir, launch, USUAL_PORTS } from '../../compose/launcher/launch.ts'
+import { monitoringSettings, serveMonitoring } from '../../runtime/monitoring.ts'
+import { DEV_DATA_DIR, ENV_FILE_NAME, readSettings } from '../../runtime/settings.ts'
+import { aborted, runTogether, type Service, shutdownSignal } from '../../runtime/shutdown.ts'
+import { type Define, useSettings } from '../command.ts'
+import { runPipeline, simulateFleet } from '../dev/pipeline.ts'
+import { reportRows, welcome } from '../dev/screen.ts'
+import { pipelineSettings } from '../stages.ts'
+
+interface Options {
+  simulate?: boolean
+  serversOnly?: boolean
+  randomPorts?: boolean
+  dataDir: string
+}
+
+const RANDOM_PORTS = { mosquitto: {}, kafka: {}, clickhouse: {} }
+
+// The addresses are those of the servers that it starts, whatever the environment says.
+const { MQTT_URL, KAFKA_BROKERS, CLICKHOUSE_URL, ...stageSettings } = pipelineSettings
+const addressSettings = { MQTT_URL, KAFKA_BROKERS, CLICKHOUSE_URL }
+
+/** By a rename, since other programs take the file as the sign that all is ready. */
+async function writeEnvFile(file: string, values: Record<string, string>): Promise<void> {
+  const lines = Object.entries(values).map(([name, value]) => `${name}=${value}\n`)
+  await writeFile(`${file}.partial`, lines.join(''), { mode: 0o600 })
+  await rename(`${file}.partial`, file)
+}
+
+/** Reports the failure and exits, without waiting for the other servers' downloads. */
+function abandon(error: unknown): never {
+  setImmediate(() => process.exit())
+  throw error
+}
+
+export const define: Define = (command) => {
+  command
+    .description(
+      'Start Mosquitto, Kafka, ClickHouse and every stage on this machine, on loopback and without Docker. ' +
+        `When all is ready, the addresses are in ${ENV_FILE_NAME} in the data folder. Ctrl-C stops everything.`,
+    )
+    .addOption(new Option('--simulate', 'add a simulated fleet').conflicts('serversOnly'))
+    .option('--servers-only', 'start no stage, and create no topic or table')
+    .option('--random-ports', 'avoid the usual ports (1883, 9092, 9093, 8123 and 9000)')
+    .option('--data-dir <folder>', 'where the servers keep their data and logs', DEV_DATA_DIR)
+  const ownSettings = useSettings(command, { ...stageSettings, ...monitoringSettings })
+
+  command.action(async (options: Options) => {
+    const own = ownSettings()
+    const dataDir = resolve(options.dataDir)
+    const envFile = join(dataDir, ENV_FILE_NAME)
+    await claimDataDir(dataDir)
+    await rm(envFile, { force: true })
+    await serveMonitoring(own)
+
+    // Until they are up a signal simply ends this process, and the servers and downloads end with it.
+    console.error('Starting Mosquitto, Kafka and ClickHouse')
+    const servers = await launch(dataDir, options.randomPorts ? RANDOM_PORTS : USUAL_PORTS).catch(abandon)
+    const settings = { ...own, ...readSettings(addressSettings, { ...servers.env }) }
+
+    const watchServers: Service = async (signal) => {
+      const failure = await Promise.race([servers.died, aborted(signal)])
+      if (failure) throw failure
+    }
+    const whenReady: Service = async (signal) => {
+      const { CLICKHOUSE_DATABASE, TOPIC_PREFIX } = settings
+      await writeEnvFile(envFile, { ...servers.env, CLICKHOUSE_DATABASE, TOPIC_PREFIX })
+      console.log(welcome(settings, envFile, options))
+      const services: Service[] = [options.serversOnly ? aborted : (stop) => reportRows(settings, stop)]
+      if (options.simulate) services.push((stop) => simulateFleet(settings, stop))
+      await runTogether(services, signal)
+    }
+    const work: Service = options.serversOnly ? whenReady : (signal) => runPipeline(settings, whenReady, signal)
+    try {
+      await runTogether([watchServers, work], shutdownSignal())
+    } finally {
+      await rm(envFile, { force: true })
+      await servers.stop()
+    }
+    console.log(`Stopped. The data stays in ${dataDir}.`)
+  })
+}
