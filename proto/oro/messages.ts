@@ -22,6 +22,12 @@ const files = ['system', 'motion', 'custom', 'monitoring', 'files', 'commands'].
 )
 const schema = new protobuf.Root().loadSync(files, { keepCase: true })
 
+// protobufjs gives an absent bytes field as an empty array, which is no buffer.
+for (const type of (schema.lookup('oro') as protobuf.Namespace).nestedArray) {
+  if (!(type instanceof protobuf.Type)) continue
+  for (const field of type.fieldsArray) if (field.bytes) type.ctor.prototype[field.name] = Buffer.alloc(0)
+}
+
 function messageType<Message>(name: string): MessageType<Message> {
   const type = schema.lookupType(`oro.${name}`)
   return {

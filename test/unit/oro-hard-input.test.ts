@@ -7,6 +7,8 @@ import { MAX_ROWS_PER_MESSAGE } from '../../proto/limits.ts'
 import { MAX_BEAMS, MAX_MESSAGE_BYTES } from '../../proto/oro/limits.ts'
 import * as pb from '../../proto/oro/messages.ts'
 import { REJECT_REASONS } from '../../proto/reasons.ts'
+import { avroType, recordSchema } from '../../proto/records/avro.ts'
+import { tables } from '../../proto/records/index.ts'
 import { decodeOro, maskOro, oroRows } from '../support/oro.ts'
 import { oroExamples, T } from '../support/oro-examples.ts'
 
@@ -151,6 +153,7 @@ test('values that invite backtracking or recursion are typed', () => {
   }
 })
 
+const rowTypes = new Map(tables.map((table) => [table, avroType(recordSchema(table.name, table.columns))]))
 const edits = fc.array(fc.tuple(fc.nat(), fc.nat(3), fc.uint8Array({ maxLength: 6 })), { minLength: 1, maxLength: 3 })
 
 function damage(payload, changes) {
@@ -160,26 +163,28 @@ function damage(payload, changes) {
   }, payload)
 }
 
-test.each(subtopics.map(({ name }) => name))('no bytes on %s make its decoder throw or leave a column out', (name) => {
-  const own = oroExamples.filter(({ subtopic }) => name.startsWith(subtopic.replace(/\/0$/, '')))
-  const payloads = fc.oneof(
-    fc.uint8Array().map((bytes) => Buffer.from(bytes)),
-    fc.constantFrom(...oroExamples).map(({ payload }) => payload),
-    {
-      weight: 4,
-      arbitrary: fc.tuple(fc.constantFrom(...own), edits).map(([{ payload }, changes]) => damage(payload, changes)),
-    },
-  )
-  const holds = (payload) => {
-    const decoded = decodeOro(name, payload)
-    if (decoded.kind === 'reject') return decoded.reason in REJECT_REASONS
-    return (decoded.rows ?? []).every(
-      ({ table, values, time }) =>
-        !Number.isNaN(time) && Object.keys(table.columns).every((column) => values[column] !== undefined),
+test.each(subtopics.map(({ name }) => name))(
+  'no bytes on %s make its decoder throw or give a row that cannot be stored',
+  (name) => {
+    const own = oroExamples.filter(({ subtopic }) => name.startsWith(subtopic.replace(/\/0$/, '')))
+    const payloads = fc.oneof(
+      fc.uint8Array().map((bytes) => Buffer.from(bytes)),
+      fc.constantFrom(...oroExamples).map(({ payload }) => payload),
+      {
+        weight: 4,
+        arbitrary: fc.tuple(fc.constantFrom(...own), edits).map(([{ payload }, changes]) => damage(payload, changes)),
+      },
     )
-  }
-  fc.assert(fc.property(payloads, holds), { seed: 1, numRuns: 500 })
-})
+    const holds = (payload) => {
+      const decoded = decodeOro(name, payload)
+      if (decoded.kind === 'reject') return decoded.reason in REJECT_REASONS
+      return (decoded.rows ?? []).every(
+        ({ table, values, time }) => !Number.isNaN(time) && rowTypes.get(table).isValid(values),
+      )
+    }
+    fc.assert(fc.property(payloads, holds), { seed: 1, numRuns: 500 })
+  },
+)
 
 describe('secrets', () => {
   const KEY = 'Zk8sQ2-api-key'
