@@ -72,9 +72,11 @@ async function download({ title, fetch }: CacheEntry, folder: string): Promise<v
     )
 
   report(`Downloading ${title}, once, into ${folder}`)
+  let kilobytes = 0
   const progress = setInterval(async () => {
-    const kilobytes = Number.parseInt(await outputOf('du', '-sk', scratch), 10)
-    if (kilobytes && !existsSync(folder)) report(`  ${title}: ${Math.round(kilobytes / 1024)} MB so far`)
+    // The clients delete their temporary files as they go.
+    kilobytes = Math.max(kilobytes, Number.parseInt(await outputOf('du', '-sk', scratch), 10) || 0)
+    if (!existsSync(folder)) report(`  ${title}: ${Math.round(kilobytes / 1024)} MB so far`)
   }, PROGRESS_EVERY_MS)
   await fetch({ target, scratch, run }).finally(() => clearInterval(progress))
   await rename(target, folder)
