@@ -1,6 +1,8 @@
 import { tables } from '../../proto/records/index.ts'
 import { ownViewColumns, sharedViewColumns, type Table, type View } from '../../proto/records/table.ts'
+import { commandEvents } from '../../proto/records/tables/events.ts'
 import { ACTIVITY, storageName } from '../schema/storage.ts'
+import { withCommandIds } from './command-events.ts'
 import type { ViewDefinition } from './view.ts'
 
 /** Right only because all copies of a row share a partition. */
@@ -22,10 +24,12 @@ export function visibleRows(record: string): string {
 function eventView(table: Table, view: View): ViewDefinition {
   const columns = { ...sharedViewColumns, ...ownViewColumns(table, view) }
   const conditions = [view.where ?? [], visibleRows(table.name)].flat()
-  const select = `SELECT ${Object.keys(columns).join(', ')}
+  const names = Object.keys(columns)
+  const selectOf = (selected: string[]): string => `SELECT ${selected.join(', ')}
 FROM ${storageName(table.name)} FINAL
 WHERE ${conditions.join(' AND ')}
 ${FINAL_SETTINGS}`
+  const select = table === commandEvents ? withCommandIds(selectOf([...names, 'version']), names) : selectOf(names)
   return { name: view.name, about: view.about, columns, select }
 }
 

@@ -525,7 +525,7 @@ function command(subtopic: string, payload: Buffer, command_type: string, params
 }
 
 export const commandExamples: Example[] = [
-  command('in_cmd', text('41|'), 'ping', '{"seq":"41"}', { command_id: '', time: null, payload: '41|' }),
+  command('in_cmd', text('41|'), 'ping', '{"seq":"41"}', { time: null, payload: '41|' }),
   command(
     'in_cmd',
     text('load_module|RosImageAgentlet|5'),

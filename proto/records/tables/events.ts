@@ -47,7 +47,7 @@ export const commandEvents = eventTable({
   about: 'Commands seen on their way to a robot, and each answer to them.',
   topic: 'events',
   columns: {
-    command_id: column.text('Unique within the device. Empty where the message holds no id: see `reply_to`.'),
+    command_id: column.text('Unique within the device. Empty on an answer that names no command.'),
     command_type: column.label('Kind of command. Answers may leave it empty.'),
     status: column.label(
       '`sent`, then as the robot says: `accepted`, `running`, `succeeded`, `failed`, `rejected` or `timeout`.',
@@ -61,7 +61,7 @@ export const commandEvents = eventTable({
     payload: column.text('The whole message, where it is text.'),
     reply_keys: column.array(column.text('On a command: what an answer without its id may have in `reply_to`.')),
     reply_to: column.text(
-      "On an answer with no `command_id`: it belongs to the device's latest earlier command with this in `reply_keys`.",
+      "On an answer that did not hold its id: it belongs to the device's latest earlier command with this in `reply_keys`.",
     ),
   },
 })
