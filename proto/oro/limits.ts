@@ -1,4 +1,4 @@
-/** Any payload but a map, image or text file. Decoded, a list of empty messages takes some fifty times as much. */
+/** Any payload but a map, image or text file. Decoded, a list of empty messages takes some hundred times as much. */
 export const MAX_MESSAGE_BYTES = 2 * 1024 * 1024
 
 /** The beams of all lasers in one message. Five bytes can claim four billion. */
