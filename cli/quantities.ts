@@ -1,8 +1,6 @@
 import { EARLIEST_PLAUSIBLE_MS, parseRfc3339 } from '../processors/time.ts'
+import { spanMs } from '../runtime/parsers.ts'
 import type { Parser } from '../runtime/settings.ts'
-
-const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
-const SPAN = /^(\d+(?:\.\d+)?)([smhd])$/
 
 export function decimal(min: number, max: number): Parser<number> {
   return (text) => {
@@ -10,18 +8,6 @@ export function decimal(min: number, max: number): Parser<number> {
     if (!(number >= min && number <= max)) throw new Error(`must be a number from ${min} to ${max}`)
     return number
   }
-}
-
-function spanMs(text: string): number | undefined {
-  const [, count, unit] = SPAN.exec(text) ?? []
-  return unit ? Math.round(Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS]) : undefined
-}
-
-/** In milliseconds. */
-export const duration: Parser<number> = (text) => {
-  const span = spanMs(text)
-  if (!span) throw new Error('must be a span of time such as 90s, 10m, 2h or 7d')
-  return span
 }
 
 /** A time or an age, as Unix milliseconds. */

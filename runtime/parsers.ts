@@ -27,6 +27,27 @@ export function oneOf<const Choice extends string>(...choices: Choice[]): Parser
   }
 }
 
+const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
+const SPAN = /^(\d+(?:\.\d+)?)([smhd])$/
+
+export function spanMs(text: string): number | undefined {
+  const [, count, unit] = SPAN.exec(text) ?? []
+  return unit ? Math.round(Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS]) : undefined
+}
+
+/** In milliseconds. */
+export const duration: Parser<number> = (text) => {
+  const span = spanMs(text)
+  if (!span) throw new Error('must be a span of time such as 90s, 10m, 2h or 7d')
+  return span
+}
+
+/** The inverse of `duration`, in the largest unit that divides it. */
+export function durationText(milliseconds: number): string {
+  const [unit, size] = Object.entries(UNIT_MS).findLast(([, one]) => milliseconds % one === 0) ?? ['s', UNIT_MS.s]
+  return `${milliseconds / size}${unit}`
+}
+
 /** Comma-separated. */
 export function list<Item>(item: Parser<Item>): Parser<Item[]> {
   return (value) => {

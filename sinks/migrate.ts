@@ -1,5 +1,3 @@
-import { createHash } from 'node:crypto'
-import { tables } from '../proto/records/index.ts'
 import { topicName } from '../proto/topics.ts'
 import { clickhouseErrorType, clickhouseSettings, type Database, withDatabase } from '../runtime/clickhouse.ts'
 import { type KafkaLink, withKafka } from '../runtime/kafka/link.ts'
@@ -9,11 +7,10 @@ import { log } from '../runtime/log.ts'
 import type { Patience } from '../runtime/outage.ts'
 import { integer } from '../runtime/parsers.ts'
 import { optionalSetting, type SettingValues } from '../runtime/settings.ts'
-import { readMigrations } from './schema/migrations.ts'
-import { storageName } from './schema/storage.ts'
+import { declaredCatalogue, presentCatalogue } from './schema/differences.ts'
+import { CREATE_LEDGER, markApplied, readLedger, refuseNewerSchema } from './schema/ledger.ts'
+import { allSteps } from './schema/migrations.ts'
 import { DEFAULT_PARTITIONS, topicDefinitions } from './schema/topics.ts'
-import { views } from './views/index.ts'
-import { createView } from './views/view.ts'
 
 export const migrateSettings = {
   ...kafkaSettings,
@@ -23,78 +20,62 @@ export const migrateSettings = {
   ),
   ...clickhouseSettings,
 }
-type MigrateSettings = SettingValues<typeof migrateSettings>
+export type MigrateSettings = SettingValues<typeof migrateSettings>
 
-const LEDGER = 'stored_migrations'
+export function createDatabase(name: string): string {
+  return `CREATE DATABASE IF NOT EXISTS \`${name}\``
+}
 
-async function migrateTopics(link: KafkaLink, settings: MigrateSettings, patience: Patience): Promise<void> {
+async function migrateTopics(link: KafkaLink, settings: MigrateSettings, patience: Patience): Promise<string[]> {
   const { TOPIC_PREFIX: prefix, KAFKA_PARTITIONS: wanted } = settings
   const created = await createTopics(link, topicDefinitions(prefix, wanted ?? DEFAULT_PARTITIONS), patience)
   if (created.length > 0) log.info({ topics: created }, 'created topics')
 
   const raw = topicName(prefix, 'raw')
   const present = (await listPartitions(link, raw, patience)).length
-  if (wanted === undefined || wanted === present) return
-  if (wanted < present) {
+  if (wanted !== undefined && wanted < present) {
     log.warn({ topic: raw, partitions: present }, 'KAFKA_PARTITIONS is ignored: Kafka cannot take partitions away')
-    return
+  } else if (wanted !== undefined && wanted > present) {
+    await growTopic(link, raw, wanted, patience)
+    log.info({ topic: raw, partitions: wanted }, 'added partitions')
   }
-  await growTopic(link, raw, wanted, patience)
-  log.info({ topic: raw, partitions: wanted }, 'added partitions')
+  return created
 }
 
-async function migrateTables(database: Database, patience: Patience): Promise<void> {
-  const names = async (sql: string): Promise<string[]> =>
-    (await database.rows<{ name: string }>(sql, patience)).map(({ name }) => name)
-  const apply = async (number: number, name: string, statements: readonly string[]): Promise<void> => {
-    for (const statement of statements) await database.execute(statement, patience)
-    await database.execute(`INSERT INTO ${LEDGER} SELECT {number:UInt32}, {name:String}, now64(6)`, patience, {
-      params: { number, name },
-    })
-    log.info({ database: database.name, migration: name }, 'migrated')
-  }
-
-  const existing = await names('SHOW TABLES')
-  if (!existing.includes(LEDGER)) {
-    await database.execute(
-      `CREATE TABLE IF NOT EXISTS ${LEDGER} (number UInt32, name String, applied_at DateTime64(6, 'UTC'))
-       ENGINE = ReplacingMergeTree(applied_at) ORDER BY number`,
-      patience,
-    )
-  }
-  const applied = await database.rows<{ number: number; name: string }>(`SELECT * FROM ${LEDGER} FINAL`, patience)
-  const migrations = readMigrations()
-  // The newer release has made its own views, and ours would hide its columns.
-  if (applied.some(({ number }) => number > migrations.length)) return
-
+async function migrateTables(database: Database, patience: Patience): Promise<string[]> {
+  // A later release has made its own views, and ours would hide its columns.
+  if ((await refuseNewerSchema(database, patience)).length > 0) return []
+  const present = await presentCatalogue(database, patience)
+  const missing = [...declaredCatalogue().keys()].filter((name) => !present.has(name))
   // Running everything again brings back a table that someone dropped.
-  const expected = [...tables.map(({ name }) => storageName(name)), ...views.map(({ name }) => name)]
-  const done = new Set(expected.every((name) => existing.includes(name)) ? applied.map(({ name }) => name) : [])
-  // Views hold no data, so they are simply made anew when their text has changed.
-  const viewStatements = views.map(createView)
-  const viewsName = `views-${createHash('sha256').update(viewStatements.join()).digest('hex').slice(0, 16)}`
-  for (const { number, name, statements } of [
-    ...migrations,
-    { number: 0, name: viewsName, statements: viewStatements },
-  ]) {
-    if (!done.has(name)) await apply(number, name, statements)
+  const applied = missing.length === 0 ? await readLedger(database, patience) : []
+  if (applied.length === 0) await database.execute(CREATE_LEDGER, patience)
+  for (const step of allSteps()) {
+    if (applied.some(({ name }) => name === step.name)) continue
+    for (const statement of [...step.statements, markApplied(step)]) await database.execute(statement, patience)
+    log.info({ database: database.name, migration: step.name }, 'migrated')
   }
+  return missing
 }
 
-async function migrateDatabase(settings: MigrateSettings, patience: Patience): Promise<void> {
-  await withDatabase(settings, async (database) => {
+async function migrateDatabase(settings: MigrateSettings, patience: Patience): Promise<string[]> {
+  return withDatabase(settings, async (database) => {
     // Asking first spares a user who may not create databases.
     await database.execute('SELECT 1', patience).catch(async (error: unknown) => {
       if (clickhouseErrorType(error) !== 'UNKNOWN_DATABASE') throw error
-      const create = `CREATE DATABASE IF NOT EXISTS \`${database.name}\``
-      await withDatabase(settings, (server) => server.execute(create, patience), { enter: false })
+      await withDatabase(settings, (server) => server.execute(createDatabase(database.name), patience), {
+        enter: false,
+      })
     })
-    await migrateTables(database, patience)
+    return migrateTables(database, patience)
   })
 }
 
-/** Creates or upgrades topics and tables. Safe to repeat, to interrupt, and to run twice at once. */
-export async function migrate(settings: MigrateSettings, patience: Patience): Promise<void> {
-  await withKafka(settings, (link) => migrateTopics(link, settings, patience))
-  await migrateDatabase(settings, patience)
+/**
+ * Creates or upgrades topics and tables, and names those that it created. Safe to repeat, to interrupt, and to run
+ * twice at once.
+ */
+export async function migrate(settings: MigrateSettings, patience: Patience): Promise<string[]> {
+  const topics = await withKafka(settings, (link) => migrateTopics(link, settings, patience))
+  return [...topics, ...(await migrateDatabase(settings, patience))]
 }

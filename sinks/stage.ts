@@ -6,6 +6,7 @@ import { kafkaSettings } from '../runtime/kafka/settings.ts'
 import { integer } from '../runtime/parsers.ts'
 import { type SettingValues, setting } from '../runtime/settings.ts'
 import { PendingInserts } from './pending.ts'
+import { refuseNewerSchema } from './schema/ledger.ts'
 
 export const sinkSettings = {
   ...kafkaSettings,
@@ -21,6 +22,7 @@ export async function runSink(settings: SettingValues<typeof sinkSettings>, sign
   await withDatabase(settings, async (database) => {
     // Wrong credentials show now, not at the first row.
     await database.execute('SELECT 1', { signal }, { waitsFor: () => true })
+    await refuseNewerSchema(database, { signal })
     await withKafka(settings, (link) =>
       consume(settings, subscription, signal, async ({ batches, commit, patience }) => {
         const pending = new PendingInserts(database, link)

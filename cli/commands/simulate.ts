@@ -2,7 +2,7 @@ import { Option } from 'commander'
 import { UsageError } from '../../runtime/errors.ts'
 import { log } from '../../runtime/log.ts'
 import { mqttServerName, mqttSettings } from '../../runtime/mqtt.ts'
-import { integer, list, matching, oneOf } from '../../runtime/parsers.ts'
+import { duration, integer, list, matching, oneOf } from '../../runtime/parsers.ts'
 import type { Parser } from '../../runtime/settings.ts'
 import { shutdownSignal } from '../../runtime/shutdown.ts'
 import { FLEET_DEFAULTS, Fleet, type FleetOptions } from '../../simulator/fleet.ts'
@@ -11,7 +11,7 @@ import { SIMULATED_PROTOCOLS } from '../../simulator/robots/index.ts'
 import { schedule, type Wishes } from '../../simulator/schedule.ts'
 import { describeSummary, summarise } from '../../simulator/summary.ts'
 import { checked, type Define, useSettings } from '../command.ts'
-import { decimal, duration, moment } from '../quantities.ts'
+import { decimal, moment } from '../quantities.ts'
 
 type Options = Omit<FleetOptions, 'start'> & Wishes & { qos?: 0 | 1; json?: boolean }
 

@@ -1,4 +1,4 @@
-import kafkajs from 'kafkajs'
+import kafkajs, { type ConfigEntries } from 'kafkajs'
 import type { Patience } from '../outage.ts'
 import type { TopicPartition } from './internals.ts'
 import { byTopic, partitionsOf, topicsOf } from './leaders.ts'
@@ -19,14 +19,40 @@ export async function listPartitions(link: KafkaLink, topic: string, patience: P
   return link.use(patience, async (session) => partitionsOf(await session.cluster([topic]), topic))
 }
 
+async function configEntries(session: KafkaSession, name: string): Promise<ConfigEntries[]> {
+  const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name }]
+  const answer = await (await session.admin()).describeConfigs({ resources, includeSynonyms: false })
+  return answer.resources[0]?.configEntries ?? []
+}
+
 export async function topicConfig(link: KafkaLink, name: string, patience: Patience): Promise<Map<string, string>> {
-  const { resources } = await link.use(patience, async (session) =>
-    (await session.admin()).describeConfigs({
-      resources: [{ type: kafkajs.ConfigResourceTypes.TOPIC, name }],
-      includeSynonyms: false,
-    }),
-  )
-  return new Map(resources[0]?.configEntries.map(({ configName, configValue }) => [configName, configValue]))
+  const entries = await link.use(patience, (session) => configEntries(session, name))
+  return new Map(entries.map(({ configName, configValue }) => [configName, configValue]))
+}
+
+function namedValues(config: Readonly<Record<string, string>>): { name: string; value: string }[] {
+  return Object.entries(config).map(([name, value]) => ({ name, value }))
+}
+
+export async function changeTopicConfig(
+  link: KafkaLink,
+  name: string,
+  changes: Readonly<Record<string, string>>,
+  patience: Patience,
+): Promise<void> {
+  await link.use(patience, async (session) => {
+    // The request replaces all of the topic's own settings, so it must repeat those that stay.
+    const own = (await configEntries(session, name)).filter(
+      (one) => one.configSource === kafkajs.ConfigSource.TOPIC_CONFIG,
+    )
+    const config = { ...Object.fromEntries(own.map((one) => [one.configName, one.configValue])), ...changes }
+    const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name, configEntries: namedValues(config) }]
+    await (await session.admin()).alterConfigs({ resources, validateOnly: false })
+  })
+}
+
+export async function listTopics(link: KafkaLink, patience: Patience): Promise<string[]> {
+  return link.use(patience, async (session) => (await session.admin()).listTopics())
 }
 
 /** Waits for the topic to exist. */
@@ -75,7 +101,7 @@ export async function createTopics(
       topic: name,
       numPartitions: partitions,
       replicationFactor,
-      configEntries: Object.entries({ ...safety, ...config }).map(([key, value]) => ({ name: key, value })),
+      configEntries: namedValues({ ...safety, ...config }),
     }))
     await admin.createTopics({ topics, waitForLeaders: false })
     return missing.map(({ name }) => name)
