@@ -1,0 +1,95 @@
+// Messages as ready MQTT packets. Through a client library, publishing would take longer than the run that it feeds.
+import { once } from 'node:events'
+import { connect } from 'node:net'
+import { connectAsync } from 'mqtt'
+import { generate } from 'mqtt-packet'
+import { LOOPBACK } from '../compose/launcher/ports.ts'
+import { Failure } from '../runtime/errors.ts'
+import type { ExpectedRow, LedgerView } from '../simulator/ledger.ts'
+import type { Rig } from './rig.ts'
+
+export interface Sent {
+  readonly topic: string
+  readonly payload: Buffer
+  /** What it adds to the views that are checked. */
+  readonly rows: readonly ExpectedRow[]
+}
+
+const CHUNK_BYTES = 64 * 1024
+/** The size of a CONNACK and of a PUBACK in MQTT 3.1.1. */
+const ANSWER_BYTES = 4
+const PINGRESP_BYTES = 2
+
+export class Load {
+  readonly qos: 0 | 1
+  readonly chunks: Buffer[] = []
+  /** Per view, its rows and the sum of their details. */
+  readonly expected = new Map<LedgerView, { rows: number; details: number }>()
+  messages = 0
+  payloadBytes = 0
+
+  constructor(messages: Iterable<Sent>, qos: 0 | 1 = 1) {
+    this.qos = qos
+    let packets: Buffer[] = []
+    let bytes = 0
+    for (const { topic, payload, rows } of messages) {
+      const messageId = (this.messages++ % 0xffff) + 1
+      packets.push(generate({ cmd: 'publish', topic, payload, qos, messageId, dup: false, retain: false }))
+      this.payloadBytes += payload.length
+      for (const row of rows) this.#expect(row)
+      bytes += payload.length
+      if (bytes < CHUNK_BYTES) continue
+      this.chunks.push(Buffer.concat(packets))
+      packets = []
+      bytes = 0
+    }
+    this.chunks.push(Buffer.concat(packets))
+  }
+
+  #expect({ view, detail }: ExpectedRow): void {
+    const tally = this.expected.get(view) ?? { rows: 0, details: 0 }
+    tally.rows++
+    tally.details += detail
+    this.expected.set(view, tally)
+  }
+}
+
+/** Returns once the broker has taken all that `chunks` holds, which are `acknowledged` messages at QoS 1. */
+export async function publish(
+  rig: Rig,
+  chunks: Iterable<Buffer> | AsyncIterable<Buffer>,
+  acknowledged: number,
+): Promise<void> {
+  const socket = connect({
+    host: LOOPBACK,
+    port: rig.servers.mosquitto.port,
+    noDelay: true,
+    signal: rig.patience.signal,
+  })
+  const send = async (): Promise<void> => {
+    socket.write(generate({ cmd: 'connect', clientId: '', clean: true, keepalive: 0 }))
+    for await (const chunk of chunks) if (!socket.write(chunk)) await once(socket, 'drain')
+    socket.write(generate({ cmd: 'pingreq' }))
+  }
+  const receive = async (): Promise<void> => {
+    let awaited = ANSWER_BYTES * (1 + acknowledged) + PINGRESP_BYTES
+    for await (const answers of socket) {
+      awaited -= answers.length
+      if (awaited === 0) return
+    }
+    throw new Failure('The MQTT broker closed the connection of the publisher.')
+  }
+  await Promise.all([send(), receive()])
+}
+
+/** Leaves the load waiting in the broker for the client of this id. */
+export async function queueFor(rig: Rig, clientId: string, filters: string[], load: Load): Promise<void> {
+  const client = await connectAsync(rig.servers.mosquitto.url, { clientId, clean: false })
+  await client.subscribeAsync(filters, { qos: 1 })
+  await client.endAsync()
+  await publish(rig, load.chunks, load.qos * load.messages)
+}
+
+export async function endSession(rig: Rig, clientId: string): Promise<void> {
+  await (await connectAsync(rig.servers.mosquitto.url, { clientId, clean: true })).endAsync()
+}
