@@ -44,6 +44,16 @@ export interface View<ColumnName extends string = string> {
   readonly where?: string
 }
 
+/** Rows so many that a view must not read them one by one. They are stored apart from the rest, with a summary. */
+export interface Bulk {
+  /** The name of a stored column that is 1 on them. */
+  readonly flag: string
+  /** SQL that picks them. It leads the sort key, so it must give the same for every copy of a row. */
+  readonly where: string
+  /** A ClickHouse projection, which follows deletions and retention. It sees copies, so it may only keep maxima. */
+  readonly summary: { readonly keys: readonly string[]; readonly maxima: Readonly<Record<string, string>> }
+}
+
 export interface Table<Own extends Columns = Columns> {
   readonly name: string
   readonly topic: DerivedTopic
@@ -53,6 +63,7 @@ export interface Table<Own extends Columns = Columns> {
   readonly views: readonly View[]
   /** ClickHouse data-skipping indexes by name, beside the one on `ts`. */
   readonly indexes: Readonly<Record<string, string>>
+  readonly bulk?: Bulk
 }
 
 export type OwnValues<Declared extends Table> = ValuesOf<Declared['columns']>
@@ -65,14 +76,15 @@ type Declaration<Own extends Columns> = {
   topic?: DerivedTopic
   columns: Own
   indexes?: Record<string, string>
+  bulk?: Bulk
 } & ({ about: string } | { views: View<keyof Own & string>[] })
 
 /** Declares a record. With `about` it gets one view of its own name that shows all its columns. */
 export function eventTable<Own extends Columns>(declaration: Declaration<Own>): Table<Own> {
-  const { name, topic = 'telemetry', columns, indexes = {} } = declaration
+  const { name, topic = 'telemetry', columns, indexes = {}, bulk } = declaration
   const views =
     'views' in declaration ? declaration.views : [{ name, about: declaration.about, columns: Object.keys(columns) }]
-  return { name, topic, columns, views, indexes }
+  return { name, topic, columns, views, indexes, bulk }
 }
 
 export function allColumns(table: Table): Columns {
@@ -84,7 +96,9 @@ export const insertedAt: Column<number> = column.steady(
   column.time('When ClickHouse stored the row. A replay stores it again.'),
 )
 
-const { channel: _channel, ...deviceColumns } = addressColumns
+const { channel: _channel, ...namingColumns } = addressColumns
+/** The columns that name a device. */
+export const deviceColumns = namingColumns
 const { ts, device_ts, received_at, event_id, raw_partition, raw_offset } = stampColumns
 
 /** The columns that every event view shows. */

@@ -148,12 +148,15 @@ CREATE TABLE IF NOT EXISTS stored_device_events (
   capabilities String CODEC(ZSTD(1)),
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  is_beat UInt8 MATERIALIZED kind = 'heartbeat' AND seq IS NOT NULL AND boot_id != '',
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  PROJECTION summary (SELECT is_beat, device_key, protocol, region, tenant_id, device_id, boot_id, max(version), max(tuple(ifNull(seq, 0), version, inserted_at, health, sw_version, ip)) GROUP BY is_beat, device_key, protocol, region, tenant_id, device_id, boot_id)
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (is_beat, toDate(key_ts), device_key, key_ts)
+ORDER BY (is_beat, toDate(key_ts), device_key, key_ts, event_id)
+SETTINGS deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'rebuild';
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_device_events TO stored_activity AS
 SELECT 'device_events' AS record, origin, device_key, channel, -min(version) AS arrival

@@ -1,6 +1,13 @@
 import type { Column } from '../../proto/records/column.ts'
 import { tables } from '../../proto/records/index.ts'
-import { addressColumns, allColumns, insertedAt, stampColumns, type Table } from '../../proto/records/table.ts'
+import {
+  addressColumns,
+  allColumns,
+  type Bulk,
+  insertedAt,
+  stampColumns,
+  type Table,
+} from '../../proto/records/table.ts'
 
 /** Partitions are months within these years, plus one for the rest, so that wild clocks cannot flood them. */
 const PARTITIONED_YEARS = { from: 2020, until: 2060 }
@@ -22,6 +29,15 @@ function createTable(name: string, lines: string[], engine: string): string {
   return `CREATE TABLE IF NOT EXISTS ${name} (\n  ${lines.join(',\n  ')}\n)\nENGINE = ${engine}`
 }
 
+const KEEP_PROJECTIONS =
+  "SETTINGS deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'rebuild'"
+
+function summaryProjection({ flag, summary }: Bulk): string {
+  const keys = [flag, ...summary.keys].join(', ')
+  const maxima = Object.values(summary.maxima).map((expression) => `max(${expression})`)
+  return `PROJECTION summary (SELECT ${keys}, ${maxima.join(', ')} GROUP BY ${keys})`
+}
+
 /**
  * Every copy of a row shares the sort key and the partition, and the first arrival has the highest version. The day
  * leads the key: with the device first all parts overlap, and FINAL must read them all whatever the filter.
@@ -33,17 +49,22 @@ function storageTable(table: Table): string {
     return createTable(storageName(table.name), lines, 'Null')
   }
   const indexes = { by_ts: 'ts TYPE minmax GRANULARITY 1', ...table.indexes }
+  const { bulk } = table
   const lines = [
     ...columns.map(([name, column]) => columnSql(name, column)),
     columnSql('inserted_at', insertedAt, ' DEFAULT now64(3)'),
+    ...(bulk ? [`${bulk.flag} UInt8 MATERIALIZED ${bulk.where}`] : []),
     ...Object.entries(indexes).map(([name, definition]) => `INDEX ${name} ${definition}`),
+    ...(bulk ? [summaryProjection(bulk)] : []),
   ]
+  const key = [...(bulk ? [bulk.flag] : []), 'toDate(key_ts)', 'device_key', 'key_ts'].join(', ')
   const { from, until } = PARTITIONED_YEARS
   const engine = [
     'ReplacingMergeTree(version)',
     `PARTITION BY if(toYear(key_ts) >= ${from} AND toYear(key_ts) < ${until}, toYYYYMM(key_ts), 0)`,
-    'PRIMARY KEY (toDate(key_ts), device_key, key_ts)',
-    'ORDER BY (toDate(key_ts), device_key, key_ts, event_id)',
+    `PRIMARY KEY (${key})`,
+    `ORDER BY (${key}, event_id)`,
+    ...(bulk ? [KEEP_PROJECTIONS] : []),
   ]
   return createTable(storageName(table.name), lines, engine.join('\n'))
 }

@@ -1,5 +1,8 @@
+import { commands } from './commands.ts'
+import { devices } from './devices.ts'
 import { eventViews } from './event-views.ts'
+import { tasks } from './tasks.ts'
 import type { ViewDefinition } from './view.ts'
 
 /** Every view, each after those that it reads. */
-export const views: readonly ViewDefinition[] = [...eventViews]
+export const views: readonly ViewDefinition[] = [...eventViews, devices, tasks, commands]

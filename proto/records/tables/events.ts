@@ -1,4 +1,5 @@
 import { column } from '../column.ts'
+import { heartbeats } from '../heartbeats.ts'
 import { eventTable } from '../table.ts'
 
 export const deviceEvents = eventTable({
@@ -19,6 +20,7 @@ export const deviceEvents = eventTable({
     capabilities: column.text('What the robot can do, as JSON text.'),
     payload: column.text('The whole message, where it is JSON.'),
   },
+  bulk: heartbeats,
 })
 
 export const taskEvents = eventTable({

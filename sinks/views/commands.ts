@@ -1,0 +1,87 @@
+import { column } from '../../proto/records/column.ts'
+import { deviceColumns } from '../../proto/records/table.ts'
+import { commandEvents } from '../../proto/records/tables/events.ts'
+import { storageName } from '../schema/storage.ts'
+import { withCommandIds } from './command-events.ts'
+import { FINAL_SETTINGS, visibleRows } from './event-views.ts'
+import { DEVICE, millisecondsBetween, selectList, sqlList, timeOfArrival } from './state-sql.ts'
+import { MERGED_TASKS } from './tasks.ts'
+import type { ViewDefinition } from './view.ts'
+
+const OUTCOMES = ['succeeded', 'failed', 'rejected', 'cancelled']
+const OUTCOME_RANK = 5
+
+const own = commandEvents.columns
+const columns = {
+  ...deviceColumns,
+  command_id: column.text('Unique within the device. A command that holds no id gets its type and `event_id`.'),
+  command_type: column.label('Kind of command. Empty when no message on it says.'),
+  status: column.label(
+    '`sent`, `accepted`, `running`, `timeout` (unconfirmed), or an outcome: `succeeded`, `failed` or `rejected`.',
+  ),
+  robot_task_id: own.robot_task_id,
+  task_status: column.nullable(column.label('Status of the task that it started. Null when none is known.')),
+  error_code: own.error_code,
+  message: own.message,
+  params: own.params,
+  data: own.data,
+  sent_at: column.nullable(column.time('When the command passed the bridge. Null when only answers were seen.')),
+  updated_at: column.time('When the last message on it arrived. Repeats do not count.'),
+  accept_ms: column.nullable(column.int64('From `sent_at` until `accepted` arrived.')),
+  result_ms: column.nullable(column.int64('From `sent_at` until its outcome arrived.')),
+}
+
+const READ = [
+  ...Object.keys({ ...deviceColumns, ...own }).filter((name) => name !== 'payload'),
+  ...['received_at', 'event_id', 'version'],
+]
+
+const STORED = `SELECT ${READ.join(', ')} FROM ${storageName(commandEvents.name)} FINAL
+WHERE ${visibleRows(commandEvents.name)} ${FINAL_SETTINGS}`
+
+/** A status that we do not know ranks with `running`. */
+const RANK = `multiIf(status IN ${sqlList(OUTCOMES)}, ${OUTCOME_RANK}, status = 'timeout', 4, status = 'accepted', 2,
+  status = 'sent', 1, status = '', 0, 3)`
+
+const MERGED = `
+SELECT ${DEVICE}, command_id, max(rank) AS top_rank, max(arrival) AS last_arrival,
+  ${['status', 'error_code', 'message'].map((name) => `argMax(${name}, (rank, arrival)) AS top_${name}`).join(', ')},
+  argMax(received_at, (rank, arrival)) AS top_at,
+  argMaxIf(command_type, (status = 'sent', rank, arrival), command_type != '') AS known_type,
+  ${['robot_task_id', 'params', 'data'].map((name) => `argMaxIf(${name}, (rank, arrival), ${name} != '') AS known_${name}`).join(',\n  ')},
+  minOrNullIf(received_at, status = 'sent') AS first_sent, minOrNullIf(received_at, status = 'accepted') AS first_accepted
+FROM (SELECT *, -version AS arrival, ${RANK} AS rank FROM (${withCommandIds(STORED, READ)}) WHERE command_id != '')
+GROUP BY ${DEVICE}, command_id`
+
+const TASKS_BY_ID = `SELECT ${DEVICE}, task_id AS known_robot_task_id, merged_status AS status_by_id FROM (${MERGED_TASKS})`
+
+const TASKS_BY_COMMAND = `
+SELECT ${DEVICE}, assumeNotNull(merged_command_id) AS command_id,
+  argMax(merged_status, last_arrival) AS status_by_command, argMax(task_id, last_arrival) AS started_task_id
+FROM (${MERGED_TASKS}) WHERE merged_command_id IS NOT NULL GROUP BY ${DEVICE}, command_id`
+
+export const commands: ViewDefinition = {
+  name: 'commands',
+  about: 'One row a command: how far it got, and what became of the task that it started.',
+  columns,
+  select: `SELECT ${selectList(columns, {
+    command_type: 'known_type',
+    status: 'top_status',
+    robot_task_id: "if(known_robot_task_id = '', started_task_id, known_robot_task_id)",
+    task_status: 'coalesce(status_by_id, status_by_command)',
+    error_code: 'top_error_code',
+    message: 'top_message',
+    params: 'known_params',
+    data: 'known_data',
+    sent_at: 'first_sent',
+    updated_at: timeOfArrival('last_arrival'),
+    accept_ms: millisecondsBetween('first_sent', 'first_accepted'),
+    result_ms: `if(top_rank = ${OUTCOME_RANK}, ${millisecondsBetween('first_sent', 'top_at')}, NULL)`,
+  })}
+FROM (
+  SELECT * FROM (${MERGED}) AS merged LEFT JOIN (${TASKS_BY_ID}) AS by_id USING (${DEVICE}, known_robot_task_id)
+  SETTINGS join_use_nulls = 0
+) AS linked
+LEFT JOIN (${TASKS_BY_COMMAND}) AS by_command USING (${DEVICE}, command_id)
+SETTINGS join_use_nulls = 0`,
+}
