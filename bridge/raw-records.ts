@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto'
 import type { IPublishPacket } from 'mqtt'
-import { MAX_PAYLOAD_BYTES } from '../proto/limits.ts'
+import { MAX_PAYLOAD_BYTES, MAX_TOPIC_LENGTH } from '../proto/limits.ts'
 import { locate, type Masker, type ProtocolContract } from '../proto/protocol.ts'
 import { ARRIVALS_PER_MILLISECOND, headerStart, MASKED_FIELD, MQTT_HEADER, stubFields } from '../proto/raw.ts'
 import { type Header, recordSize } from '../runtime/kafka/batch-writer.ts'
@@ -85,7 +85,7 @@ export class RawRecords {
     const found = locate(this.#protocols, topic)
     const masker = found?.protocol.maskerFor(found.address, topic)
     const destination = { key, partition: partitionFor(key, partitions), masker }
-    this.#destinations.set(topic, destination)
+    if (topic.length <= MAX_TOPIC_LENGTH) this.#destinations.set(topic, destination)
     return destination
   }
 }

@@ -4,6 +4,9 @@ const MIB = 1024 * KIB
 /** A 16 MiB map, and room for the fields around it. */
 export const MAX_PAYLOAD_BYTES = 16 * MIB + 4 * KIB
 
+/** Every row repeats its device's name, so a long topic would multiply. MQTT allows 65,535 bytes. */
+export const MAX_TOPIC_LENGTH = 512
+
 /** One decoded row, as Avro. */
 export const MAX_ROW_BYTES = 17 * MIB
 

@@ -1,4 +1,9 @@
-import { DEAD_LETTER_PAYLOAD_BYTES, MAX_PAYLOAD_BYTES, MAX_ROWS_PER_MESSAGE } from '../../proto/limits.ts'
+import {
+  DEAD_LETTER_PAYLOAD_BYTES,
+  MAX_PAYLOAD_BYTES,
+  MAX_ROWS_PER_MESSAGE,
+  MAX_TOPIC_LENGTH,
+} from '../../proto/limits.ts'
 import { headerField, MQTT_HEADER, type RawMessage } from '../../proto/raw.ts'
 import type { IgnoreReason, RejectReason } from '../../proto/reasons.ts'
 import { deadLetters } from '../../proto/records/tables/undecoded.ts'
@@ -30,6 +35,7 @@ export function rawMessageOf(record: KafkaRecord, partition: number): RawMessage
 
 function runDecoder({ topic, payload, header }: RawMessage, route: Route): Decoded {
   if (topic === '') return reject('invalid_record', 'the record has no key')
+  if (topic.length > MAX_TOPIC_LENGTH) return reject('too_large', `a topic of over ${MAX_TOPIC_LENGTH} characters`)
   const stubbedSize = payload.length === 0 ? headerField(header, 'size') : undefined
   if (stubbedSize) return reject('too_large', `${stubbedSize} bytes, sha256 ${headerField(header, 'sha256')}`)
   if (payload.length > MAX_PAYLOAD_BYTES) return reject('too_large', `${payload.length} bytes`)

@@ -1,3 +1,4 @@
+import { MAX_TOPIC_LENGTH } from '../../proto/limits.ts'
 import { type Address, deviceKey, locate } from '../../proto/protocol.ts'
 import { encodeAddress } from '../../proto/records/row-writer.ts'
 import type { AddressValues } from '../../proto/records/table.ts'
@@ -43,7 +44,7 @@ export class Routes {
       deviceHash: hashText(address.device_key),
     }
     if (this.#known.size >= MOST_ROUTES) this.#known.clear()
-    this.#known.set(topic, route)
+    if (topic.length <= MAX_TOPIC_LENGTH) this.#known.set(topic, route)
     return route
   }
 }

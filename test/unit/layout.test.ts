@@ -31,7 +31,7 @@ test.each(Object.entries(MAY_IMPORT))('%s imports no folder but %j', (folder, al
   expect(imports.filter(({ local, root }) => local && ![folder, ...allowed].includes(root))).toEqual([])
 })
 
-test('only runtime imports the Kafka client, and only control and the simulator can publish to robots', () => {
+test('only runtime imports the Kafka client, and nothing that handles history imports the MQTT client', () => {
   const users = (name: string) =>
     [...Object.keys(MAY_IMPORT), 'cli'].filter((folder) => importsOf(folder).some(({ root }) => root === name))
   expect(users('kafkajs')).toEqual(['runtime'])

@@ -47,6 +47,19 @@ test('a message with no time and no id is new at each arrival, but not when Kafk
   expect([stampOf(will).origin, stampOf(will, { retain: 1 }).origin]).toEqual(['will', 'retained_by_receipt'])
 })
 
+test('a topic past the limit is one dead letter, whatever its payload would yield', () => {
+  const { topic, payload } = mapOdom('a'.repeat(600), 1, RECEIVED)
+  const message = {
+    topic,
+    payload: Buffer.from(JSON.stringify(payload)),
+    header: '',
+    receivedAt: 0,
+    partition: 0,
+    offset: 0,
+  }
+  expect(decoder.decode(message)).toMatchObject({ kind: 'reject', reason: 'too_large', rows: { length: 1 } })
+})
+
 describe('the window', () => {
   const at = (offset: number, seq = 1) => stampOf(mapOdom('a', seq, RECEIVED), { arrival: offset })
 
