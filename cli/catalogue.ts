@@ -11,4 +11,5 @@ export const catalogue: Readonly<Record<string, string>> = {
 
   query: 'Run SQL in ClickHouse',
   tail: 'Print a Kafka topic as JSON lines',
+  decode: 'Show the rows or the rejection for one payload, with no server',
 }

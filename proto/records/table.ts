@@ -40,8 +40,8 @@ export interface View<ColumnName extends string = string> {
   readonly name: string
   readonly about: string
   readonly columns: readonly ColumnName[]
-  /** SQL that picks the view's rows from a shared table. */
-  readonly where?: string
+  /** Picks the view's rows from a shared table, by whether a flag is true or a text is not empty. */
+  readonly where?: { readonly column: ColumnName; readonly isSet: boolean }
 }
 
 /** Rows so many that a view must not read them one by one. They are stored apart from the rest, with a summary. */
@@ -111,6 +111,10 @@ export const sharedViewColumns: Columns = {
   event_id,
   raw_partition,
   raw_offset,
+}
+
+export function viewShows({ where }: View, row: Record<string, unknown>): boolean {
+  return !where || Boolean(row[where.column]) === where.isSet
 }
 
 export function ownViewColumns(table: Table, view: View): Columns {

@@ -21,9 +21,15 @@ export function visibleRows(record: string): string {
 ))`
 }
 
+function ownRows(table: Table, { where }: View): string[] {
+  if (!where) return []
+  const isSet = table.columns[where.column]?.sql === 'Bool' ? where.column : `notEmpty(${where.column})`
+  return [where.isSet ? isSet : `NOT ${isSet}`]
+}
+
 function eventView(table: Table, view: View): ViewDefinition {
   const columns = { ...sharedViewColumns, ...ownViewColumns(table, view) }
-  const conditions = [view.where ?? [], visibleRows(table.name)].flat()
+  const conditions = [...ownRows(table, view), visibleRows(table.name)]
   const names = Object.keys(columns)
   const selectOf = (selected: string[]): string => `SELECT ${selected.join(', ')}
 FROM ${storageName(table.name)} FINAL

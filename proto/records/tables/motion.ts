@@ -94,13 +94,13 @@ export const maps = eventTable({
       name: 'maps',
       about: 'Maps that robots announced or sent.',
       columns: ['map_id', 'label', 'frame_id', 'data_hash', 'is_update', ...gridColumns],
-      where: 'NOT is_costmap',
+      where: { column: 'is_costmap', isSet: false },
     },
     {
       name: 'costmaps',
       about: 'Obstacle costs around robots, as 8-bit grey: 0 to 254 is a cost of 0 to 100, and 255 is unknown.',
       columns: gridColumns,
-      where: 'is_costmap',
+      where: { column: 'is_costmap', isSet: true },
     },
   ],
 })

@@ -20,13 +20,13 @@ export const telemetry = eventTable({
       name: 'poses',
       about: 'Where robots were.',
       columns: ['stream', 'x', 'y', 'yaw', 'frame_id'],
-      where: 'has_pose',
+      where: { column: 'has_pose', isSet: true },
     },
     {
       name: 'telemetry',
       about: 'Every JSON telemetry record, whether its stream is known or not.',
       columns: ['stream', 'seq', 'schema_version', 'payload'],
-      where: 'notEmpty(payload)',
+      where: { column: 'payload', isSet: true },
     },
   ],
 })
