@@ -1,3 +1,4 @@
+import { toUSVString } from 'node:util'
 import { MAX_JSON_BYTES, MAX_JSON_DEPTH } from './limits.ts'
 import type { RejectReason } from './reasons.ts'
 import type { Int64 } from './records/column.ts'
@@ -26,6 +27,7 @@ const CLOSE_BRACE = 0x7d
 const BYTE_ORDER_MARK = 0xfeff
 const WITHHELD = /^withheld (\d{1,10}) bytes: (malformed_json|invalid_utf8|too_deep|too_large)$/
 const ARRAY_INDEX = /^(?:0|[1-9]\d*)$/
+const ESCAPED_SURROGATE = /\\ud[89a-f]/i
 const INTEGER = /^-?\d{1,19}$/
 
 export function isJsonObject(value: JsonValue | undefined): value is JsonObject {
@@ -192,6 +194,11 @@ function syntaxFailure(error: unknown): JsonFailure {
   return failure('malformed_json', detail)
 }
 
+/** An escape can spell half a character, as when a robot cuts an emoji in two. Stored as it is, that is not UTF-8. */
+function wellFormed(_name: string, value: unknown): unknown {
+  return typeof value === 'string' ? toUSVString(value) : value
+}
+
 /** Reads a payload that must be one JSON object. A byte order mark before it is skipped. */
 export function parseJsonObject(payload: Buffer): JsonDocument | JsonFailure {
   if (payload.length > MAX_JSON_BYTES) {
@@ -204,7 +211,7 @@ export function parseJsonObject(payload: Buffer): JsonDocument | JsonFailure {
   const json = text.charCodeAt(0) === BYTE_ORDER_MARK ? text.slice(1) : text
   let value: JsonValue
   try {
-    value = JSON.parse(json)
+    value = json.includes('\\') && ESCAPED_SURROGATE.test(json) ? JSON.parse(json, wellFormed) : JSON.parse(json)
   } catch (error) {
     return withheldFailure(text) ?? syntaxFailure(error)
   }

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_PAYLOAD_BYTES } from '../../proto/limits.ts'
 import * as pb from '../../proto/oro/messages.ts'
 import { TOPIC_KINDS } from '../../proto/topics.ts'
+import { listTopics } from '../../runtime/kafka/topics.ts'
 import type { Fleetstream } from '../support/cli.ts'
 import { mapOdom } from '../support/messages.ts'
 import { type Pipeline, startPipeline } from '../support/pipeline.ts'
@@ -229,6 +230,11 @@ test('odd device ids and keys stay text', async () => {
   }
 })
 
+test('half an emoji and a NUL are stored as valid text', async () => {
+  await send(orsus('halves', 'alarm', '{"message":"a\\u0000b\\ud83e"}'))
+  expect(await rowsOf('halves', 'alarms', 'hex(message) AS bytes')).toEqual([{ bytes: '610062EFBFBD' }])
+})
+
 test.each([
   ['5', 0],
   ['3.1.1', 3],
@@ -256,7 +262,8 @@ test.each([
 /** The topics, tables and logs that hold the text. */
 async function placesHolding(text) {
   const places = []
-  for (const kind of TOPIC_KINDS) {
+  const topics = await listTopics(pipeline.kafka, pipeline.patience)
+  for (const kind of TOPIC_KINDS.filter((one) => topics.includes(pipeline.topic(one)))) {
     const parts = (await pipeline.records(kind)).flatMap((record) => [
       record.key,
       record.value,

@@ -45,6 +45,10 @@ describe('parseJsonObject', () => {
     expect(parse(text).detail).not.toContain('hunter')
   })
 
+  test('half a character becomes U+FFFD', () => {
+    expect(parse('{"a":["\\ud83e\\udd16 \\uD83E"]}').value).toEqual({ a: ['🤖 \ufffd'] })
+  })
+
   test('gives the text of the member that JSON.parse keeps', () => {
     const json = parse(
       '\ufeff { "p" : 1, "名":"é\\\\" , "\\u0070" : { "n" : [ 1.10, 12345678901234567890 ] } , "q":{"p":3}}\r\n',
