@@ -6,7 +6,7 @@ import { readCommand } from './commands.ts'
 import { jsonDecoder } from './message.ts'
 import { assumptions, topics } from './reference.ts'
 import { readTaskEvent } from './tasks.ts'
-import { readTelemetry } from './telemetry.ts'
+import { telemetryDecoder } from './telemetry.ts'
 import { readUplink } from './uplink.ts'
 
 const TELEMETRY = 'telemetry/'
@@ -25,8 +25,6 @@ export const orsus: Protocol = {
 
   decoderFor({ device_id, channel }: Address): Decoder | undefined {
     if (device_id === '') return undefined
-    if (!channel.startsWith(TELEMETRY)) return decoders.get(channel)
-    const stream = channel.slice(TELEMETRY.length)
-    return jsonDecoder((message) => readTelemetry(message, stream))
+    return channel.startsWith(TELEMETRY) ? telemetryDecoder(channel.slice(TELEMETRY.length)) : decoders.get(channel)
   },
 }

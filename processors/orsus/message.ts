@@ -16,7 +16,7 @@ export function jsonDecoder(read: MessageReader): Decoder {
     if (payload.length === 0) return ignore('retained_erased')
     const message = parseJsonObject(payload)
     if (message.kind === 'reject') return message
-    if (message.value.device_id !== address.device_id && namesAnotherDevice(message, address)) {
+    if (namesAnotherDevice(message, address)) {
       return reject('device_mismatch', '`device_id` is not the device of the topic')
     }
     return read(message, topic)

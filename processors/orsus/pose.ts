@@ -1,4 +1,5 @@
 import { isJsonObject, type JsonObject, type JsonValue } from '../../proto/json.ts'
+import type { PlainJsonReader } from '../../proto/plain-json.ts'
 
 export interface Pose {
   readonly x: number
@@ -41,4 +42,22 @@ export function readPose(payload: JsonValue | undefined): Pose | undefined {
     level = level.pose
   }
   return undefined
+}
+
+/** The same for the members of a flat object, which it reads to their end. */
+export function readPlainPose(json: PlainJsonReader): Pose | undefined {
+  let x: number | undefined
+  let y: number | undefined
+  let theta: number | undefined
+  let yaw: number | null = null
+  let frame_id = ''
+  while (json.nextMember()) {
+    if (json.is('x')) x = json.number()
+    else if (json.is('y')) y = json.number()
+    else if (json.is('theta')) theta = json.number()
+    else if (json.is('yaw')) yaw = json.number()
+    else if (json.is('frame_id')) frame_id = json.string()
+    else json.skipScalar()
+  }
+  return x === undefined || y === undefined ? undefined : { x, y, yaw: theta ?? yaw, frame_id }
 }
