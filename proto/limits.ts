@@ -19,7 +19,7 @@ export const MAX_ROWS_PER_MESSAGE = 50_000
 /** How much of its payload a dead letter keeps. */
 export const DEAD_LETTER_PAYLOAD_BYTES = 64 * KIB
 
-/** One JSON payload. Parsed, it can take twenty times as much memory. */
+/** One JSON payload. Parsed, it can take some 25 times as much memory. */
 export const MAX_JSON_BYTES = 4 * MIB
 
 /** Objects and arrays within each other, the outermost included. */
