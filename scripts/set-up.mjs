@@ -30,7 +30,9 @@ function isInstalled() {
 export async function installIfStale() {
   if (isInstalled()) return
   console.error('Installing the npm packages')
-  await run('npm', 'ci', '--include=dev', '--no-audit', '--no-fund')
+  // No package needs its install script. Under `npm install --global` or `npm pack --dry-run` this would inherit the flag.
+  const here = ['--include=dev', '--ignore-scripts', '--global=false', '--dry-run=false']
+  await run('npm', 'ci', ...here, '--no-audit', '--no-fund')
 }
 
 const sourceFolders = () => readJson('tsconfig.json').include.filter((folder) => existsSync(inRoot(folder)))

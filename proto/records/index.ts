@@ -1,4 +1,4 @@
-import type { Table } from './table.ts'
+import type { RowOf, Table } from './table.ts'
 import * as events from './tables/events.ts'
 import * as files from './tables/files.ts'
 import * as health from './tables/health.ts'
@@ -7,7 +7,12 @@ import * as motion from './tables/motion.ts'
 import * as telemetry from './tables/telemetry.ts'
 import * as undecoded from './tables/undecoded.ts'
 
+const declarations = [telemetry, events, keyValues, motion, health, files, undecoded] as const
+
 /** Every declared record. A file in `tables/` exports nothing else. */
-export const tables: readonly Table[] = [telemetry, events, keyValues, motion, health, files, undecoded].flatMap(
-  (file) => Object.values<Table>(file),
-)
+export const tables: readonly Table[] = declarations.flatMap((file) => Object.values<Table>(file))
+
+type Exported<File> = File extends unknown ? File[keyof File] : never
+
+/** The type of each record's rows, by its name. */
+export type Rows = { [Declared in Exported<(typeof declarations)[number]> as Declared['name']]: RowOf<Declared> }

@@ -54,8 +54,8 @@ export interface Bulk {
   readonly summary: { readonly keys: readonly string[]; readonly maxima: Readonly<Record<string, string>> }
 }
 
-export interface Table<Own extends Columns = Columns> {
-  readonly name: string
+export interface Table<Own extends Columns = Columns, Name extends string = string> {
+  readonly name: Name
   readonly topic: DerivedTopic
   /** Its own columns, which follow the address and the stamp. */
   readonly columns: Own
@@ -70,8 +70,8 @@ export type OwnValues<Declared extends Table> = ValuesOf<Declared['columns']>
 /** A whole row, as it stands in a derived topic. */
 export type RowOf<Declared extends Table> = AddressValues & Stamp & OwnValues<Declared>
 
-type Declaration<Own extends Columns> = {
-  name: string
+type Declaration<Own extends Columns, Name extends string> = {
+  name: Name
   /** Default: `telemetry`. */
   topic?: DerivedTopic
   columns: Own
@@ -80,7 +80,9 @@ type Declaration<Own extends Columns> = {
 } & ({ about: string } | { views: View<keyof Own & string>[] })
 
 /** Declares a record. With `about` it gets one view of its own name that shows all its columns. */
-export function eventTable<Own extends Columns>(declaration: Declaration<Own>): Table<Own> {
+export function eventTable<Own extends Columns, Name extends string>(
+  declaration: Declaration<Own, Name>,
+): Table<Own, Name> {
   const { name, topic = 'telemetry', columns, indexes = {}, bulk } = declaration
   const views =
     'views' in declaration ? declaration.views : [{ name, about: declaration.about, columns: Object.keys(columns) }]
