@@ -8,6 +8,7 @@ import { counter } from '../runtime/metrics.ts'
 import type { Patience } from '../runtime/outage.ts'
 import { ignoreAbort } from '../runtime/shutdown.ts'
 import { Acknowledgements } from './acknowledgements.ts'
+import { Copies } from './copies.ts'
 import type { RawRecords } from './raw-records.ts'
 
 /** A batch leaves when the broker has been quiet for one tick, or it has waited or grown this much. */
@@ -21,6 +22,7 @@ const stored = counter('bridge_messages', 'MQTT messages that Kafka has confirme
 export class Backlog extends EventEmitter<{ arrival: []; confirmed: [] }> {
   readonly #link: KafkaLink
   readonly #records: RawRecords
+  readonly #copies = new Copies()
   #topic: TopicShape
   #outbox: Outbox
   #acknowledgements = new Acknowledgements()
@@ -45,7 +47,7 @@ export class Backlog extends EventEmitter<{ arrival: []; confirmed: [] }> {
   }
 
   add(packet: IPublishPacket, connection: IStream): void {
-    this.#records.append(packet, this.#outbox)
+    if (!this.#copies.isCopy(packet)) this.#records.append(packet, this.#outbox)
     if (packet.messageId !== undefined) this.#acknowledgements.owe(connection, packet.messageId)
     if (++this.#count === 1) this.emit('arrival')
   }

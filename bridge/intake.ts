@@ -26,13 +26,17 @@ export class Intake {
   readonly #timer: NodeJS.Timeout
   #held: { packet: IPublishPacket; connection: IStream; done: Done } | undefined
   #shedCount = 0
+  #busy = false
   #closing = false
 
   constructor(client: MqttClient, backlog: Backlog) {
     this.#client = client
     this.#backlog = backlog
     client.handleMessage = (packet, done) => this.#offer(packet, client.stream, done)
-    backlog.on('confirmed', () => this.#offerHeld())
+    backlog.on('confirmed', () => {
+      this.#busy = true
+      this.#offerHeld()
+    })
     this.#timer = setInterval(() => this.#check(), CHECK_MS).unref()
   }
 
@@ -71,10 +75,11 @@ export class Intake {
       this.#shedCount = 0
     }
     this.#offerHeld()
-    // While nothing is read, no PINGRESP is either, and MQTT.js would take the broker for dead.
-    if (this.#held?.connection.writable) {
-      this.#held.connection.write(PINGREQ)
+    // A PINGRESP waits behind all that is unread, and MQTT.js would take the broker for dead.
+    if ((this.#held || this.#busy) && this.#client.connected && this.#client.stream.writable) {
+      this.#client.stream.write(PINGREQ)
       this.#client.reschedulePing(true)
     }
+    this.#busy = false
   }
 }

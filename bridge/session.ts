@@ -1,61 +1,148 @@
-import { ErrorWithReasonCode, type MqttClient } from 'mqtt'
+import { ErrorWithReasonCode, type IConnackPacket, type MqttClient } from 'mqtt'
 import { Failure, messageOf } from '../runtime/errors.ts'
 import { log } from '../runtime/log.ts'
+import { counter } from '../runtime/metrics.ts'
 import { connectMqtt, mqttServerName } from '../runtime/mqtt.ts'
 import { Outage } from '../runtime/outage.ts'
-import type { BridgeSettings } from './settings.ts'
+import { aborted, childController, pause } from '../runtime/shutdown.ts'
+import { type Claim, OWN_ID_ADVICE } from './claim.ts'
+import { type BridgeSettings, clientIdOf } from './settings.ts'
+import { changeSubscriptions } from './subscriptions.ts'
 
 const RECEIVE_WINDOW = 20_000
 const NEVER_EXPIRES = 0xffffffff
+const RECONNECT_MS = 500
+/** Time enough for a bridge that is still at work to take its session back. */
+const CHALLENGE_MS = 3000
 /** Server unavailable (in 3.1.1 and 5), busy, over quota, or connecting too often. */
 const PASSING_REFUSALS = new Set([3, 136, 137, 151, 159])
+const SESSION_TAKEN_OVER = 142
+/** Where the broker gives no reason, this many short connections in a row point to a fight over the client id. */
+const SUSPICIOUS_CONNECTIONS = 3
+const SHORT_CONNECTION_MS = 10_000
 
-/** Resumes the broker's session for this client id, or starts one that outlives the connection. */
-export function openSession(settings: BridgeSettings): MqttClient {
-  return connectMqtt(settings, {
-    clientId: settings.MQTT_CLIENT_ID ?? `${settings.TOPIC_PREFIX}-bridge`,
-    clean: false,
-    resubscribe: false,
-    keepalive: 30,
-    reconnectPeriod: 500,
-    reconnectOnConnackError: true,
-    properties: { sessionExpiryInterval: NEVER_EXPIRES, receiveMaximum: RECEIVE_WINDOW },
-  })
-}
+const lostSessions = counter(
+  'bridge_lost_sessions',
+  'Times that the MQTT broker had forgotten the session and its queue.',
+)
 
-/** Subscribes at every connect, until `signal` aborts. Fails when the broker refuses for good. */
-export function keepSubscribed(
-  client: MqttClient,
-  settings: BridgeSettings,
-  filters: readonly string[],
-  signal: AbortSignal,
-  onSubscribed?: () => void,
-): Promise<void> {
-  const server = mqttServerName(settings)
-  const outage = new Outage(server)
-  return new Promise((resolve, reject) => {
-    let cause: unknown = 'the connection was closed'
-    signal.addEventListener('abort', () => resolve())
-    if (signal.aborted) resolve()
-    client.on('close', () => signal.aborted || outage.failed(cause))
-    client.on('error', (error) => {
-      cause = error
-      if (error instanceof ErrorWithReasonCode && !PASSING_REFUSALS.has(error.code)) {
-        reject(new Failure(`${server} refused the bridge: ${messageOf(error)}`))
-      }
+/** The broker's session for this client id, which outlives connections and processes. */
+export class Session {
+  readonly client: MqttClient
+  readonly #claim: Claim
+  readonly #filters: readonly string[]
+  readonly #server: string
+  readonly #outage: Outage
+  #shortConnections = 0
+
+  /** Starts to connect, so `claim` must be fresh. A resumed session delivers at once. */
+  constructor(settings: BridgeSettings, claim: Claim, filters: readonly string[]) {
+    this.#claim = claim
+    this.#filters = filters
+    this.#server = mqttServerName(settings)
+    this.#outage = new Outage(this.#server)
+    this.client = connectMqtt(settings, {
+      clientId: clientIdOf(settings),
+      clean: false,
+      resubscribe: false,
+      keepalive: 30,
+      reconnectPeriod: 0,
+      properties: { sessionExpiryInterval: NEVER_EXPIRES, receiveMaximum: RECEIVE_WINDOW },
     })
-    client.on('connect', ({ sessionPresent }) => {
-      outage.recovered()
-      // QoS 2 would be acknowledged from memory. `rap: false` makes the retain flag mark a replay, and `rh: 1` asks
-      // for replays only when the subscription is new.
-      client.subscribe([...filters], { qos: 1, rap: false, rh: 1 }, (error, _grants, answer) => {
-        const refused = filters.filter((_, index) => answer && answer.granted[index] !== 1)
-        if (refused.length > 0) reject(new Failure(`${server} did not grant QoS 1 for ${refused.join(', ')}`))
-        else if (!error) {
-          log.info({ filters, resumed: sessionPresent }, 'subscribed')
-          onSubscribed?.()
+    // Between connections, and after the last, there is nobody to tell.
+    this.client.on('error', () => {})
+  }
+
+  /**
+   * Connects and subscribes again and again, until `signal` aborts. Fails when the broker refuses for good, or the
+   * session is another bridge's.
+   */
+  async keep(signal: AbortSignal, onSubscribed: () => void): Promise<void> {
+    try {
+      for (;;) {
+        const cause = await this.#attend(signal, onSubscribed)
+        if (cause instanceof ErrorWithReasonCode && !PASSING_REFUSALS.has(cause.code)) {
+          throw new Failure(`${this.#server} refused the bridge: ${messageOf(cause)}`)
         }
-      })
-    })
-  })
+        await pause(RECONNECT_MS, signal)
+        if (signal.aborted) return
+        this.#outage.failed(cause)
+        await this.#claim.renew({ signal })
+        this.client.connect()
+      }
+    } finally {
+      this.#outage.forget()
+    }
+  }
+
+  /** Sees one connection through, and returns why it ended. */
+  async #attend(signal: AbortSignal, onSubscribed: () => void): Promise<unknown> {
+    const { client } = this
+    const open = childController(signal)
+    let cause: unknown = 'the connection was closed'
+    let takenOver = false
+    let answer: IConnackPacket | undefined
+    const answered = childController(open.signal)
+    const listeners = {
+      close: (): void => open.abort(),
+      error: (error: Error): void => {
+        cause = error
+      },
+      disconnect: ({ reasonCode }: { reasonCode?: number }): void => {
+        takenOver = reasonCode === SESSION_TAKEN_OVER
+      },
+      connect: (packet: IConnackPacket): void => {
+        answer = packet
+        answered.abort()
+      },
+    }
+    const events = Object.entries(listeners) as ['close', () => void][]
+    for (const [name, listener] of events) client.on(name, listener)
+    try {
+      await aborted(answered.signal)
+      if (!answer) return cause
+      const since = Date.now()
+      this.#outage.recovered()
+      if (await this.#subscribe(answer, open.signal, signal)) onSubscribed()
+      await aborted(open.signal)
+      if (!signal.aborted) this.#lookForFight(Date.now() - since, takenOver)
+      return cause
+    } finally {
+      open.abort()
+      for (const [name, listener] of events) client.off(name, listener)
+    }
+  }
+
+  async #subscribe(answer: IConnackPacket, open: AbortSignal, signal: AbortSignal): Promise<boolean> {
+    const [claim, wanted, resumed] = [this.#claim, this.#filters, answer.sessionPresent]
+    const lost = !resumed && claim.established
+    if (lost) {
+      lostSessions.inc()
+      log.error(`possible loss: ${this.#server} has lost the session, and any messages that waited in it`)
+    }
+    const removed = claim.filters.filter((filter) => !wanted.includes(filter))
+    const added = wanted.filter((filter) => !claim.filters.includes(filter))
+    const changes = removed.length + added.length > 0
+    // A bridge that was started with another's client id must not touch its subscriptions.
+    if (changes && resumed && claim.established) await pause(CHALLENGE_MS, open)
+    if (open.aborted) return false
+    // Noted first, so that no crash leaves a subscription that nobody knows of.
+    if (added.length > 0) await claim.update({ filters: [...claim.filters, ...added] }, { signal })
+    if (open.aborted) return false
+    const done = changeSubscriptions(this.client, answer, { wanted, removed }, this.#server)
+    if (!(await Promise.race([done, aborted(open)]))) return false
+    if (removed.length > 0 || !claim.established) await claim.update({ filters: wanted, established: true }, { signal })
+    if (wanted.length > 0) log.info({ filters: wanted, resumed }, 'subscribed')
+    return true
+  }
+
+  /** For a rival that signs no note of ours: another pipeline's bridge, or some other program. */
+  #lookForFight(connectedMs: number, takenOver: boolean): void {
+    this.#shortConnections = connectedMs < SHORT_CONNECTION_MS ? this.#shortConnections + 1 : 0
+    if (!takenOver && this.#shortConnections < SUSPICIOUS_CONNECTIONS) return
+    this.#shortConnections = 0
+    const sign = takenOver ? 'another client took the session' : `${this.#server} keeps closing the connection`
+    const { clientId } = this.client.options
+    log.error(`${sign}. If two use the MQTT client id ${clientId}, each gets a part of the messages. ${OWN_ID_ADVICE}`)
+  }
 }

@@ -19,3 +19,7 @@ export const bridgeSettings = {
   ...kafkaSettings,
 }
 export type BridgeSettings = SettingValues<typeof bridgeSettings>
+
+export function clientIdOf(settings: BridgeSettings): string {
+  return settings.MQTT_CLIENT_ID ?? `${settings.TOPIC_PREFIX}-bridge`
+}

@@ -1,15 +1,91 @@
+import type { MqttClient } from 'mqtt'
 import type { ProtocolContract } from '../proto/protocol.ts'
 import { topicName } from '../proto/topics.ts'
+import { Failure } from '../runtime/errors.ts'
 import { withKafka } from '../runtime/kafka/link.ts'
 import { describeTopic } from '../runtime/kafka/topics.ts'
-import { drainDeadline, pause, runTogether } from '../runtime/shutdown.ts'
+import { log } from '../runtime/log.ts'
+import { aborted, drainDeadline, pause, runTogether, type Service } from '../runtime/shutdown.ts'
 import { Backlog } from './backlog.ts'
+import { watchBrokerDrops } from './broker-drops.ts'
+import { Claim } from './claim.ts'
+import { essentialFilters } from './filters.ts'
 import { Intake } from './intake.ts'
+import { withNotes } from './notes.ts'
 import { RawRecords } from './raw-records.ts'
-import { keepSubscribed, openSession } from './session.ts'
-import type { BridgeSettings } from './settings.ts'
+import { drained, endSession } from './retire.ts'
+import { Session } from './session.ts'
+import { type BridgeSettings, clientIdOf } from './settings.ts'
 
 const GOODBYE_MS = 1000
+
+/** Takes the client's messages to Kafka. It must start in the tick that made the client. */
+async function forward(client: MqttClient, backlog: Backlog, stop: AbortSignal): Promise<void> {
+  const intake = new Intake(client, backlog)
+  const patience = { signal: drainDeadline(stop) }
+  stop.addEventListener('abort', () => intake.close())
+  try {
+    await backlog.forward(stop, patience)
+    await backlog.send(patience)
+    const ended = new AbortController()
+    client.end(() => ended.abort())
+    await pause(GOODBYE_MS, ended.signal)
+    // QoS 0 that came in while the connection closed.
+    await backlog.send(patience)
+  } finally {
+    client.end(true)
+    client.stream.destroy()
+    if (backlog.bytes > 0) {
+      log.warn({ bytes: backlog.bytes }, 'stopping before Kafka has confirmed all: QoS 1 comes again, QoS 0 is lost')
+    }
+  }
+}
+
+interface Bridge {
+  readonly claim: Claim
+  /** Runs until `signal` aborts or `alongside` ends. That starts once the session has exactly these filters. */
+  serve(
+    filters: readonly string[],
+    alongside: (client: MqttClient, backlog: Backlog, stop: AbortSignal) => Promise<void>,
+  ): Promise<void>
+}
+
+async function withBridge(
+  settings: BridgeSettings,
+  protocols: readonly ProtocolContract[],
+  signal: AbortSignal,
+  work: (bridge: Bridge) => Promise<void>,
+): Promise<void> {
+  await withKafka(settings, (link) =>
+    withNotes(settings, async (notes) => {
+      const topic = await describeTopic(link, topicName(settings.TOPIC_PREFIX, 'raw'), { signal })
+      const backlog = new Backlog(link, topic, new RawRecords(protocols))
+      const claim = new Claim(notes, clientIdOf(settings), settings.MQTT_URL.address)
+      await claim.renew({ signal })
+      await work({
+        claim,
+        async serve(filters, alongside): Promise<void> {
+          const session = new Session(settings, claim, filters)
+          const subscribed = new AbortController()
+          const services: Service[] = [
+            (stop) => forward(session.client, backlog, stop),
+            (stop) => session.keep(stop, () => subscribed.abort()),
+            (stop) => watchBrokerDrops(settings, notes, stop),
+            async (stop) => {
+              await Promise.race([aborted(subscribed.signal), aborted(stop)])
+              if (!stop.aborted) await alongside(session.client, backlog, stop)
+            },
+          ]
+          await runTogether(services, signal)
+        },
+      })
+    }),
+  )
+}
+
+function filtersOf(settings: BridgeSettings, protocols: readonly ProtocolContract[]): string[] {
+  return essentialFilters(settings.MQTT_TOPICS ?? protocols.flatMap((protocol) => protocol.filters))
+}
 
 export async function runBridge(
   settings: BridgeSettings,
@@ -17,30 +93,31 @@ export async function runBridge(
   signal: AbortSignal,
   onSubscribed?: () => void,
 ): Promise<void> {
-  const filters = settings.MQTT_TOPICS ?? protocols.flatMap((protocol) => protocol.filters)
-  await withKafka(settings, async (link) => {
-    const topic = await describeTopic(link, topicName(settings.TOPIC_PREFIX, 'raw'), { signal })
-    const backlog = new Backlog(link, topic, new RawRecords(protocols))
-    const client = openSession(settings)
-    // In the same tick: a resumed session delivers at once.
-    const intake = new Intake(client, backlog)
+  await withBridge(settings, protocols, signal, (bridge) =>
+    bridge.serve(filtersOf(settings, protocols), (_client, _backlog, stop) => {
+      onSubscribed?.()
+      return aborted(stop)
+    }),
+  )
+}
 
-    const forward = async (stop: AbortSignal): Promise<void> => {
-      const patience = { signal: drainDeadline(stop) }
-      stop.addEventListener('abort', () => intake.close())
-      try {
-        await backlog.forward(stop, patience)
-        await backlog.send(patience)
-        const ended = new AbortController()
-        client.end(() => ended.abort())
-        await pause(GOODBYE_MS, ended.signal)
-        // QoS 0 that came in while the connection closed.
-        await backlog.send(patience)
-      } finally {
-        client.end(true)
-        client.stream.destroy()
-      }
-    }
-    await runTogether([(stop) => keepSubscribed(client, settings, filters, stop, onSubscribed), forward], signal)
+/** Unsubscribes, stores what the broker still holds, and ends the session. Interrupted, it can be run again. */
+export async function retireBridge(
+  settings: BridgeSettings,
+  protocols: readonly ProtocolContract[],
+  signal: AbortSignal,
+): Promise<void> {
+  await withBridge(settings, protocols, signal, async ({ claim, serve }) => {
+    // The session may be older than our notes of it.
+    if (claim.filters.length === 0) await claim.update({ filters: filtersOf(settings, protocols) }, { signal })
+    let empty = false
+    await serve([], async (client, backlog, stop) => {
+      await drained(client, backlog, stop)
+      empty = true
+    })
+    if (!empty) throw new Failure('Stopped before the session was drained. Run `fleetstream bridge --retire` again.')
+    await claim.release({ signal })
+    await endSession(settings)
+    log.info({ client_id: clientIdOf(settings) }, 'retired: the session is drained and ended')
   })
 }

@@ -1,7 +1,7 @@
 /** The topics that hold decoded rows, without the pipeline's prefix. */
 export const DERIVED_TOPICS = ['telemetry', 'events', 'dead-letters'] as const
 export type DerivedTopic = (typeof DERIVED_TOPICS)[number]
-export const TOPIC_KINDS = ['raw', ...DERIVED_TOPICS, 'task-state', 'device-state'] as const
+export const TOPIC_KINDS = ['raw', ...DERIVED_TOPICS, 'task-state', 'device-state', 'bridges'] as const
 export type TopicKind = (typeof TOPIC_KINDS)[number]
 
 export function topicName(prefix: string, kind: TopicKind): string {

@@ -1,5 +1,5 @@
 import { bridgeSettings } from '../../bridge/settings.ts'
-import { runBridge } from '../../bridge/stage.ts'
+import { retireBridge, runBridge } from '../../bridge/stage.ts'
 import { builtInProtocols } from '../../processors/protocols.ts'
 import type { Define } from '../command.ts'
 import { serve } from '../serve.ts'
@@ -9,5 +9,9 @@ export const define: Define = (command) => {
     'Copy MQTT messages into the raw topic, with secrets masked. A message is acknowledged only once Kafka holds it. ' +
       'To run several bridges, give each its own MQTT_CLIENT_ID and disjoint MQTT_TOPICS.',
   )
-  serve(command, bridgeSettings, (settings) => [(signal) => runBridge(settings, builtInProtocols, signal)])
+  command.option('--retire', 'unsubscribe, store what the broker holds for this client id, end its session, and exit')
+  serve(command, bridgeSettings, (settings) => {
+    const run = command.getOptionValue('retire') ? retireBridge : runBridge
+    return [(signal) => run(settings, builtInProtocols, signal)]
+  })
 }

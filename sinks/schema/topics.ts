@@ -4,8 +4,9 @@ import type { TopicDefinition } from '../../runtime/kafka/topics.ts'
 
 export const DEFAULT_PARTITIONS = 12
 const FOR_EVER = '-1'
+const HOUR_MS = 3600 * 1000
 /** Decoded rows can be made again from raw. */
-const DERIVED_RETENTION_MS = 7 * 24 * 3600 * 1000
+const DERIVED_RETENTION_MS = 7 * 24 * HOUR_MS
 
 export function topicDefinitions(prefix: string, partitions: number): TopicDefinition[] {
   const log = {
@@ -21,5 +22,11 @@ export function topicDefinitions(prefix: string, partitions: number): TopicDefin
       partitions: kind === 'dead-letters' ? 1 : partitions,
       config: { ...log, 'retention.ms': `${DERIVED_RETENTION_MS}` },
     })),
+    // Each bridge reads all of it as it starts, and Kafka compacts only closed segments.
+    {
+      name: topicName(prefix, 'bridges'),
+      partitions: 1,
+      config: { 'cleanup.policy': 'compact', 'segment.ms': `${HOUR_MS}` },
+    },
   ]
 }

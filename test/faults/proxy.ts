@@ -1,0 +1,51 @@
+import { once } from 'node:events'
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net'
+
+/** Sees each chunk on its way, and returns what to pass on. To pass on less than all breaks the connection. */
+export type Meddler = (chunk: Buffer) => Buffer
+
+/** A TCP proxy to a port on loopback, whose connections a test can break. */
+export async function startProxy(port: number) {
+  const sockets = new Set<Socket>()
+  const relay = (from: Socket, to: Socket, direction: 'toServer' | 'toClient') => {
+    sockets.add(from)
+    from.on('error', () => {})
+    from.on('close', () => sockets.delete(from) && to.destroySoon())
+    to.on('drain', () => from.resume())
+    from.on('data', (chunk) => {
+      const passed = proxy[direction]?.(chunk) ?? chunk
+      if (!to.write(passed)) from.pause()
+      if (passed.length === chunk.length) return
+      proxy.cuts++
+      from.destroy()
+    })
+  }
+  const server = createServer({ noDelay: true }, (client) => {
+    const upstream = connect({ port, host: '127.0.0.1', noDelay: true })
+    proxy.connections++
+    relay(client, upstream, 'toServer')
+    relay(upstream, client, 'toClient')
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const proxy = {
+    port: (server.address() as AddressInfo).port,
+    connections: 0,
+    /** Connections that a meddler broke. */
+    cuts: 0,
+    toServer: undefined as Meddler | undefined,
+    toClient: undefined as Meddler | undefined,
+    /** The same server's URL, by way of the proxy. */
+    urlFor: (url: string) => url.replace(new RegExp(`:${port}(?=/|$)`), `:${proxy.port}`),
+    /** Breaks every connection, and says whether there was one. */
+    cut() {
+      const any = sockets.size > 0
+      for (const socket of sockets) socket.destroy()
+      return any
+    },
+    stop() {
+      server.close()
+      proxy.cut()
+    },
+  }
+  return proxy
+}
