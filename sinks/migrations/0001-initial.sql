@@ -451,6 +451,40 @@ CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_paths TO stored_acti
 SELECT 'paths' AS record, origin, device_key, channel, -min(version) AS arrival
 FROM stored_paths GROUP BY record, origin, device_key, channel;
 
+CREATE TABLE IF NOT EXISTS stored_batteries (
+  device_key LowCardinality(String) CODEC(ZSTD(1)),
+  protocol LowCardinality(String) CODEC(ZSTD(1)),
+  region LowCardinality(String) CODEC(ZSTD(1)),
+  tenant_id LowCardinality(String) CODEC(ZSTD(1)),
+  device_id LowCardinality(String) CODEC(ZSTD(1)),
+  channel LowCardinality(String) CODEC(ZSTD(1)),
+  ts DateTime64(3, 'UTC') CODEC(Delta, ZSTD(1)),
+  device_ts Nullable(DateTime64(3, 'UTC')) CODEC(Delta, ZSTD(1)),
+  received_at DateTime64(3, 'UTC') CODEC(Delta, ZSTD(1)),
+  event_id Int64 CODEC(NONE),
+  raw_partition Int32 CODEC(ZSTD(1)),
+  raw_offset Int64 CODEC(Delta, ZSTD(1)),
+  key_ts DateTime64(3, 'UTC') CODEC(Delta, ZSTD(1)),
+  version Int64 CODEC(Delta, ZSTD(1)),
+  origin Enum8('robot' = 0, 'cloud' = 1, 'will' = 2, 'retained' = 3, 'retained_by_receipt' = 4) CODEC(ZSTD(1)),
+  soc Float64 CODEC(ZSTD(1)),
+  charging_state LowCardinality(String) CODEC(ZSTD(1)),
+  health LowCardinality(String) CODEC(ZSTD(1)),
+  voltage Nullable(Float64) CODEC(ZSTD(1)),
+  current Nullable(Float64) CODEC(ZSTD(1)),
+  temperature Nullable(Float64) CODEC(ZSTD(1)),
+  inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
+  INDEX by_ts ts TYPE minmax GRANULARITY 1
+)
+ENGINE = ReplacingMergeTree(version)
+PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+
+CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_batteries TO stored_activity AS
+SELECT 'batteries' AS record, origin, device_key, channel, -min(version) AS arrival
+FROM stored_batteries GROUP BY record, origin, device_key, channel;
+
 CREATE TABLE IF NOT EXISTS stored_diagnostics (
   device_key LowCardinality(String) CODEC(ZSTD(1)),
   protocol LowCardinality(String) CODEC(ZSTD(1)),

@@ -24,6 +24,19 @@ export const systemStats = eventTable({
   },
 })
 
+export const batteries = eventTable({
+  name: 'batteries',
+  about: 'Battery readings. A figure that the robot left out is null.',
+  columns: {
+    soc: column.float64('State of charge, from 0 (empty) to 1 (full).'),
+    charging_state: column.label('`charging`, `discharging`, `not_charging` or `full`. Empty when unknown.'),
+    health: column.label('`healthy`, or a fault such as `overheat` or `dead`. Empty when unknown.'),
+    voltage: column.nullable(column.float64('Volts.')),
+    current: column.nullable(column.float64('Amperes. Whether charging is positive depends on the robot.')),
+    temperature: column.nullable(column.float64('Degrees Celsius.')),
+  },
+})
+
 const level = column.int32('0 is OK, 1 a warning, 2 an error and 3 stale.')
 const level_name = column.label('`ok`, `warning`, `error` or `stale`. Empty for any other level.')
 
