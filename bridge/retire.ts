@@ -1,6 +1,6 @@
 import type { MqttClient } from 'mqtt'
 import { Failure, messageOf } from '../runtime/errors.ts'
-import { connectMqtt, mqttServerName } from '../runtime/mqtt.ts'
+import { connectMqtt, firstConnection } from '../runtime/mqtt.ts'
 import { pause } from '../runtime/shutdown.ts'
 import type { Backlog } from './backlog.ts'
 import { type BridgeSettings, clientIdOf } from './settings.ts'
@@ -34,12 +34,9 @@ export async function drained(client: MqttClient, backlog: Backlog, signal: Abor
 export async function endSession(settings: BridgeSettings): Promise<void> {
   const client = connectMqtt(settings, { clientId: clientIdOf(settings), clean: true, reconnectPeriod: 0 })
   try {
-    await new Promise((resolve, reject) => {
-      client.on('connect', resolve).on('error', reject)
-      client.on('close', () => reject(new Error('it closed the connection')))
-    })
+    await firstConnection(client, settings)
   } catch (error) {
-    throw new Failure(`The session is drained, but ${mqttServerName(settings)} did not end it: ${messageOf(error)}`)
+    throw new Failure(`The session is drained, but not ended: ${messageOf(error)}`)
   } finally {
     await client.endAsync(!client.connected)
   }

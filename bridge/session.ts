@@ -1,5 +1,5 @@
-import { ErrorWithReasonCode, type IConnackPacket, type MqttClient } from 'mqtt'
-import { Failure, messageOf } from '../runtime/errors.ts'
+import type { IConnackPacket, MqttClient } from 'mqtt'
+import { Failure } from '../runtime/errors.ts'
 import { log } from '../runtime/log.ts'
 import { counter } from '../runtime/metrics.ts'
 import { connectMqtt, mqttServerName } from '../runtime/mqtt.ts'
@@ -14,8 +14,6 @@ const NEVER_EXPIRES = 0xffffffff
 const RECONNECT_MS = 500
 /** Time enough for a bridge that is still at work to take its session back. */
 const CHALLENGE_MS = 3000
-/** Server unavailable (in 3.1.1 and 5), busy, over quota, or connecting too often. */
-const PASSING_REFUSALS = new Set([3, 136, 137, 151, 159])
 const SESSION_TAKEN_OVER = 142
 /** Where the broker gives no reason, this many short connections in a row point to a fight over the client id. */
 const SUSPICIOUS_CONNECTIONS = 3
@@ -34,6 +32,7 @@ export class Session {
   readonly #server: string
   readonly #outage: Outage
   #shortConnections = 0
+  #refusal: Failure | undefined
 
   /** Starts to connect, so `claim` must be fresh. A resumed session delivers at once. */
   constructor(settings: BridgeSettings, claim: Claim, filters: readonly string[]) {
@@ -49,8 +48,9 @@ export class Session {
       reconnectPeriod: 0,
       properties: { sessionExpiryInterval: NEVER_EXPIRES, receiveMaximum: RECEIVE_WINDOW },
     })
-    // Between connections, and after the last, there is nobody to tell.
-    this.client.on('error', () => {})
+    this.client.on('error', (error) => {
+      if (error instanceof Failure) this.#refusal = error
+    })
   }
 
   /**
@@ -61,10 +61,8 @@ export class Session {
     try {
       for (;;) {
         const cause = await this.#attend(signal, onSubscribed)
-        if (cause instanceof ErrorWithReasonCode && !PASSING_REFUSALS.has(cause.code)) {
-          throw new Failure(`${this.#server} refused the bridge: ${messageOf(cause)}`)
-        }
         await pause(RECONNECT_MS, signal)
+        if (this.#refusal) throw this.#refusal
         if (signal.aborted) return
         this.#outage.failed(cause)
         await this.#claim.renew({ signal })

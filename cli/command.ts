@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander'
 import { log, logSettings } from '../runtime/log.ts'
 import {
   flagOf,
+  namesOf,
   type Parser,
   parseNamed,
   readEnvFile,
@@ -24,10 +25,15 @@ export function settingsOf(command: Command): Settings {
 export function useSettings<Declared extends Settings>(command: Command, own: Declared): () => SettingValues<Declared> {
   const declared = { ...own, ...logSettings }
   declaredByCommand.set(command, declared)
-  const group = 'Settings (flag, else environment, else --env-file):'
-  const options = Object.entries<Settings[string]>(declared).map(([name, { about, defaultText }]) => {
-    const help = `${name}: ${about}${defaultText === undefined ? '' : ` Default: ${defaultText}`}`
-    return { name, option: new Option(`${flagOf(name)} <value>`, help).helpGroup(group) }
+  const group =
+    'Settings (flag, else environment, else --env-file; NAME_FILE, or --name-file, is a file with the value):'
+  const options = Object.entries<Settings[string]>(declared).flatMap(([name, one]) => {
+    const names = namesOf(name, one)
+    const help = `${names.join(' or ')}: ${one.about}${one.defaultText === undefined ? '' : ` Default: ${one.defaultText}`}`
+    return names.map((given) => {
+      const option = new Option(`${flagOf(given)} <value>`, help).helpGroup(group).hideHelp(given !== name)
+      return { name: given, option }
+    })
   })
   for (const { option } of options) command.addOption(option)
   const fileHelp = 'NAME=value lines. Default: the file that `fleetstream dev` wrote, if there is one'

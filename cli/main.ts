@@ -10,6 +10,8 @@ async function run(args: string[]): Promise<void> {
   const { description, version } = createRequire(import.meta.url)('../../package.json')
   const program = new Command('fleetstream').description(description).version(version).exitOverride()
   program.enablePositionalOptions().showHelpAfterError('Add --help to see how it is used.')
+  // The value of a mistyped option may be a password.
+  program.configureOutput({ outputError: (text, write) => write(text.replace(/(unknown option '[^=]*)=.*'/s, "$1'")) })
   const wanted = args[0] === 'help' ? args[1] : args[0]
   for (const [name, summary] of Object.entries(catalogue)) {
     const command = program.command(name).summary(summary).description(`${summary}.`)

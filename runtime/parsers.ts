@@ -48,6 +48,11 @@ export function durationText(milliseconds: number): string {
   return `${milliseconds / size}${unit}`
 }
 
+export const yesOrNo: Parser<boolean> = (value) => {
+  if (!/^(true|false|yes|no|on|off|1|0)$/i.test(value)) throw new Error('must be true or false')
+  return /^(true|yes|on|1)$/i.test(value)
+}
+
 /** Comma-separated. */
 export function list<Item>(item: Parser<Item>): Parser<Item[]> {
   return (value) => {
@@ -72,6 +77,8 @@ export function serverUrl(...schemes: string[]): Parser<ServerUrl> {
     try {
       const url = new URL(value)
       if (!schemes.includes(url.protocol.slice(0, -1)) || url.host === '' || url.search || url.hash) throw new Error()
+      // In `http://user:123/4@host` the password would pass for a port and a path, and be shown.
+      if (url.pathname.includes('@')) throw new Error()
       return {
         address: `${url.protocol}//${url.host}${url.pathname.replace(/\/$/, '')}`,
         username: decodeURIComponent(url.username) || undefined,

@@ -8,7 +8,12 @@ export type Parser<Value> = (text: string) => Value
 export interface Setting<Value = unknown> {
   readonly about: string
   readonly defaultText: string | undefined
-  read(text: string | undefined): Value
+  /** Whether `NAME_FILE` may name a file that holds the value. */
+  readonly fromFile?: boolean
+  /** `again` gives the text as its file holds it at that moment. */
+  read(text: string | undefined, again: () => string): Value
+  /** Throws a `UsageError` when the settings that it is declared with contradict each other. */
+  readonly check?: (values: never) => void
 }
 
 export type Settings = Record<string, Setting>
@@ -22,6 +27,30 @@ export function setting<Value>(about: string, parser: Parser<Value>, defaultText
 
 export function optionalSetting<Value>(about: string, parser: Parser<Value>): Setting<Value | undefined> {
   return { about, defaultText: undefined, read: (text) => (text === undefined ? undefined : parser(text)) }
+}
+
+/** For every secret and certificate: `NAME_FILE` may stand for `NAME`, and spaces are part of the value. */
+export function orFile<Value>(declared: Setting<Value>): Setting<Value> {
+  return { ...declared, fromFile: true }
+}
+
+/** A secret whose file another program replaces. The value is a function that reads it. */
+export function renewedSecret(about: string): Setting<(() => string) | undefined> {
+  return orFile({ about, defaultText: undefined, read: (text, again) => (text === undefined ? undefined : again) })
+}
+
+/** Settings that are checked against each other once all are read. The first one carries the check. */
+export function together<Declared extends Settings>(
+  declared: Declared,
+  check: (values: SettingValues<Declared>) => void,
+): Declared {
+  const entries = Object.entries(declared).map(([name, one], index) => [name, index === 0 ? { ...one, check } : one])
+  return Object.fromEntries(entries)
+}
+
+/** The names by which a setting can be given. */
+export function namesOf(name: string, { fromFile }: Setting): string[] {
+  return fromFile ? [name, `${name}_FILE`] : [name]
 }
 
 export function flagOf(name: string): string {
@@ -39,16 +68,48 @@ export function parseNamed<Value>(name: string, parse: () => Value): Value {
 
 type Source = Readonly<Record<string, string | undefined>>
 
-/** Takes each setting from the first source in which it is not empty. */
+const LAST_LINE_END = /[\r\n]+$/
+
+function readText(file: string): string {
+  return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file))
+}
+
+/** An error does not quote the path, in case the secret itself was put there. */
+function readSecretFile(name: string, path: string): string {
+  let text: string
+  try {
+    text = readText(path).replace(LAST_LINE_END, '')
+  } catch (error) {
+    const { syscall, code } = error as NodeJS.ErrnoException
+    throw new UsageError(`${name} names a file that ${syscall ? `cannot be read (${code})` : 'is not UTF-8 text'}.`)
+  }
+  if (text === '') throw new UsageError(`${name} names an empty file.`)
+  return text
+}
+
+function readSetting(name: string, declared: Setting, sources: readonly Source[]): unknown {
+  const givenIn = (source: Source): string[] => namesOf(name, declared).filter((one) => source[one]?.trim())
+  const source = sources.find((one) => givenIn(one).length > 0) ?? {}
+  const [given, second] = givenIn(source)
+  if (second) throw new UsageError(`${given} and ${second} are both set: keep one.`)
+  const again = (): string => {
+    const value = source[given ?? name] ?? ''
+    if (given !== name) return readSecretFile(`${name}_FILE`, value.trim())
+    return declared.fromFile ? value.replace(LAST_LINE_END, '') : value.trim()
+  }
+  const text = given && again()
+  return parseNamed(given ?? name, () => declared.read(text, again))
+}
+
+/** Takes each setting from the first source in which it, or its `_FILE`, is not empty. */
 export function readSettings<Declared extends Settings>(
   declared: Declared,
   ...sources: Source[]
 ): SettingValues<Declared> {
-  const entries = Object.entries(declared).map(([name, { read }]) => {
-    const text = sources.map((source) => source[name]?.trim()).find(Boolean)
-    return [name, parseNamed(name, () => read(text))]
-  })
-  return Object.fromEntries(entries) as SettingValues<Declared>
+  const entries = Object.entries(declared).map(([name, one]) => [name, readSetting(name, one, sources)])
+  const values = Object.fromEntries(entries)
+  for (const { check } of Object.values(declared)) check?.(values as never)
+  return values
 }
 
 export const DEV_DATA_DIR = '.fleetstream'
@@ -59,7 +120,7 @@ export function readEnvFile(path: string | undefined): Source {
   const file = path ?? `${DEV_DATA_DIR}/${ENV_FILE_NAME}`
   if (path === undefined && !existsSync(file)) return {}
   try {
-    return parseEnv(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file))) as Source
+    return parseEnv(readText(file)) as Source
   } catch (error) {
     throw new UsageError(`--env-file ${file} cannot be read as UTF-8 text: ${messageOf(error)}.`)
   }

@@ -1,5 +1,6 @@
 import type { MqttClient } from 'mqtt'
-import { connectMqtt, type MqttSettings, mqttServerName } from '../runtime/mqtt.ts'
+import { Failure } from '../runtime/errors.ts'
+import { connectMqtt, firstConnection, type MqttSettings, mqttServerName } from '../runtime/mqtt.ts'
 import { Outage } from '../runtime/outage.ts'
 import type { Message, Qos } from './message.ts'
 
@@ -9,8 +10,10 @@ const RECONNECT_MS = 500
 export class Link {
   readonly server: string
   unacknowledged = 0
-  /** Why the broker refused a message, if it did. */
-  refusal: Error | undefined
+  /** Set when the broker has refused a message or the connection. */
+  refusal: Failure | undefined
+  /** Rejects when the first attempt to connect fails. */
+  readonly opened: Promise<void>
   readonly #client: MqttClient
   readonly #outage: Outage
   #window = 0
@@ -22,6 +25,7 @@ export class Link {
     this.server = mqttServerName(settings)
     this.#outage = new Outage(this.server)
     this.#client = connectMqtt(settings, { reconnectPeriod: RECONNECT_MS, reconnectOnConnackError: true })
+    this.opened = firstConnection(this.#client, settings)
     // MQTT.js says `connect` only when it has resent everything.
     this.#client.on('connect', ({ properties }) => {
       this.#window = Math.min(window, properties?.receiveMaximum ?? window)
@@ -33,15 +37,9 @@ export class Link {
     this.#client.on('close', () => {
       this.#connected = false
     })
-    this.#client.on('error', (error) => this.#outage.failed(error))
-  }
-
-  /** Rejects when the first attempt to connect fails. */
-  opened(): Promise<void> {
-    return new Promise((resolve, reject) => {
-      this.#client.once('connect', () => resolve())
-      this.#client.once('error', reject)
-      this.#client.once('close', () => reject(new Error('it closed the connection')))
+    this.#client.on('error', (error) => {
+      if (error instanceof Failure) this.refusal ??= error
+      else this.#outage.failed(error)
     })
   }
 
@@ -72,7 +70,7 @@ export class Link {
   }
 
   readonly #answered = (error?: Error): void => {
-    if (error) this.refusal ??= error
+    if (error) this.refusal ??= new Failure(`A message was refused by ${this.server}: ${error.message}.`)
     this.unacknowledged--
     this.#wake?.()
   }

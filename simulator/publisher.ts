@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from 'node:timers/promises'
-import { Failure, messageOf } from '../runtime/errors.ts'
-import { type MqttSettings, mqttServerName, mqttSettings } from '../runtime/mqtt.ts'
+import { Failure } from '../runtime/errors.ts'
+import { type MqttSettings, mqttSettings } from '../runtime/mqtt.ts'
 import { readSettings } from '../runtime/settings.ts'
 import { DRAIN_MS } from '../runtime/shutdown.ts'
 import type { Fleet } from './fleet.ts'
@@ -34,9 +34,7 @@ export async function publish(fleet: Fleet, options: PublishOptions): Promise<vo
   const mqtt = 'mqtt' in options ? options.mqtt : readSettings(mqttSettings, { MQTT_URL: options.url })
   const links = Array.from({ length: connections }, () => new Link(mqtt, window))
   try {
-    await Promise.all(links.map((link) => link.opened())).catch((error: unknown) => {
-      throw new Failure(`Cannot connect to ${mqttServerName(mqtt)}: ${messageOf(error)}.`)
-    })
+    await Promise.all(links.map((link) => link.opened))
     await sendAll(fleet, links, options)
     for (const link of links) await waitFor(link, () => link.unacknowledged === 0, options)
   } finally {
@@ -77,5 +75,5 @@ async function waitFor(link: Link, isDone: () => boolean, options: PublishOption
       throw new Failure(`Stopped while ${link.server} was not answering. The last messages may not have reached it.`)
     }
   }
-  if (link.refusal) throw new Failure(`A message was refused by ${link.server}: ${link.refusal.message}.`)
+  if (link.refusal) throw link.refusal
 }

@@ -2,7 +2,9 @@ import { rename, rm, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { Option } from 'commander'
 import { claimDataDir, launch, USUAL_PORTS } from '../../compose/launcher/launch.ts'
+import { kafkaAccessSettings } from '../../runtime/kafka/settings.ts'
 import { monitoringSettings, serveMonitoring } from '../../runtime/monitoring.ts'
+import { mqttAccessSettings } from '../../runtime/mqtt.ts'
 import { DEV_DATA_DIR, ENV_FILE_NAME, readSettings } from '../../runtime/settings.ts'
 import { aborted, runTogether, type Service, shutdownSignal } from '../../runtime/shutdown.ts'
 import { type Define, useSettings } from '../command.ts'
@@ -19,9 +21,15 @@ interface Options {
 
 const RANDOM_PORTS = { mosquitto: {}, kafka: {}, clickhouse: {} }
 
-// The addresses are those of the servers that it starts, whatever the environment says.
-const { MQTT_URL, KAFKA_BROKERS, CLICKHOUSE_URL, ...stageSettings } = pipelineSettings
-const addressSettings = { MQTT_URL, KAFKA_BROKERS, CLICKHOUSE_URL }
+// Addresses and logins are those of the servers that it starts, whatever the environment says.
+const addressSettings = {
+  ...mqttAccessSettings,
+  ...kafkaAccessSettings,
+  CLICKHOUSE_URL: pipelineSettings.CLICKHOUSE_URL,
+}
+const stageSettings = Object.fromEntries(
+  Object.entries(pipelineSettings).filter(([name]) => !(name in addressSettings)),
+) as Omit<typeof pipelineSettings, keyof typeof addressSettings>
 
 /** By a rename, since other programs take the file as the sign that all is ready. */
 async function writeEnvFile(file: string, values: Record<string, string>): Promise<void> {

@@ -7,6 +7,8 @@ export interface MosquittoOptions {
   port?: number
   /** Whether clients may connect without logging in. They may by default. */
   anonymous?: boolean
+  /** Whether each listener has logins of its own. */
+  perListener?: boolean
   /**
    * More lines of mosquitto.conf. They come last: they override numbers and switches, configure the main listener, or
    * add listeners (on `randomPort()` and `LOOPBACK`) and plugins.
@@ -21,14 +23,15 @@ export async function prepareMosquitto(dir: string, options: MosquittoOptions = 
   const program = await systemProgram('mosquitto')
   const port = options.port ?? (await randomPort())
   const config = [
+    `per_listener_settings ${options.perListener ?? false}`,
     sharedFile('mosquitto.conf'),
     // Started by root, it would change to a user who cannot write here.
     ...(process.getuid?.() === 0 ? ['user root'] : []),
     'persistence_location ./',
     'connection_messages false',
     ...['error', 'warning', 'notice'].map((type) => `log_type ${type}`),
-    `allow_anonymous ${options.anonymous ?? true}`,
     `listener ${port} ${LOOPBACK}`,
+    `allow_anonymous ${options.anonymous ?? true}`,
     ...(options.config ?? []),
   ]
   await writePrivateFiles(dir, { 'mosquitto.conf': `${config.join('\n')}\n` })

@@ -1,8 +1,11 @@
-import { connect, type Socket } from 'node:net'
+import type { Socket } from 'node:net'
 import kafkajs, { type Admin, type Cluster, type ISocketFactory, type Kafka } from 'kafkajs'
 import { Failure, messageOf } from '../errors.ts'
 import { type Patience, waitOut } from '../outage.ts'
+import { openSocket } from '../probe.ts'
+import { tlsFault } from '../tls.ts'
 import { createCluster } from './internals.ts'
+import { isBrokenLogin, KafkaLogin } from './login.ts'
 import type { KafkaSettings } from './settings.ts'
 
 const CONNECT_TIMEOUT_MS = 5000
@@ -26,6 +29,7 @@ export function errorType(error: unknown): string | undefined {
 
 function isTransient(error: unknown): boolean {
   const cause = rootCause(error)
+  if (isBrokenLogin(cause)) return true
   return (
     cause instanceof kafkajs.KafkaJSError && (cause.retriable || PASSING_ERRORS.has(errorType(cause) ?? cause.name))
   )
@@ -34,15 +38,19 @@ function isTransient(error: unknown): boolean {
 /** A kafkajs client and all the sockets it opened. */
 export class KafkaSession {
   readonly kafka: Kafka
+  /** The TLS error of one of its sockets that will not pass. kafkajs hands on too little of it. */
+  tlsFault: string | undefined
   readonly #sockets = new Set<Socket>()
   #cluster: Cluster | undefined
   #admin: Admin | undefined
   #closed = false
 
-  constructor(settings: KafkaSettings) {
+  constructor(settings: KafkaSettings, login: KafkaLogin) {
     const socketFactory: ISocketFactory = ({ host, port, onConnect }) => {
       if (this.#closed) throw new Error('closed')
-      const socket = connect({ host, port, noDelay: true, keepAlive: true }, onConnect)
+      const socket = openSocket({ host, port, tls: login.tls }, onConnect).on('error', (error) => {
+        this.tlsFault ??= tlsFault('KAFKA', error)
+      })
       this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)))
       return socket
     }
@@ -51,6 +59,7 @@ export class KafkaSession {
       clientId: 'fleetstream',
       brokers: [...settings.KAFKA_BROKERS.slice(first), ...settings.KAFKA_BROKERS.slice(0, first)],
       socketFactory,
+      sasl: login.sasl(),
       connectionTimeout: CONNECT_TIMEOUT_MS,
       requestTimeout: REQUEST_TIMEOUT_MS,
       retry: { retries: 0 },
@@ -66,6 +75,9 @@ export class KafkaSession {
       await this.#cluster.addMultipleTargetTopics([...topics])
       await this.#cluster.refreshMetadataIfNecessary()
     } catch (error) {
+      if (errorType(error) === 'TOPIC_AUTHORIZATION_FAILED') {
+        throw new kafkajs.KafkaJSNonRetriableError(`this user may not describe the topic ${topics.join(' or ')}`)
+      }
       if (errorType(error) !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error
       throw new kafkajs.KafkaJSError(`there is no topic ${topics.join(' or ')}; \`fleetstream migrate\` creates it`)
     }
@@ -92,11 +104,14 @@ export class KafkaSession {
 export class KafkaLink {
   readonly settings: KafkaSettings
   readonly server: string
+  readonly #login: KafkaLogin
   #session: KafkaSession | undefined
+  #hasWorked = false
 
   constructor(settings: KafkaSettings) {
     this.settings = settings
-    this.server = `Kafka at ${settings.KAFKA_BROKERS.join(',')}`
+    this.#login = new KafkaLogin(settings)
+    this.server = this.#login.server
   }
 
   /** `work` may run many times. An error that will not pass becomes a `Failure` that keeps its `errorType`. */
@@ -104,7 +119,7 @@ export class KafkaLink {
     const interrupt = (): void => this.close()
     patience.signal.addEventListener('abort', interrupt)
     try {
-      return await waitOut(this.server, patience, isTransient, () => this.#attempt(work))
+      return await waitOut(this.server, patience, isTransient, () => this.#attempt(work, patience.signal))
     } catch (error) {
       if (!(rootCause(error) instanceof kafkajs.KafkaJSError)) throw error
       throw new Failure(`${this.server} refused a request: ${messageOf(rootCause(error))}`, { cause: error })
@@ -113,14 +128,23 @@ export class KafkaLink {
     }
   }
 
-  async #attempt<Result>(work: (session: KafkaSession) => Promise<Result>): Promise<Result> {
-    this.#session ??= new KafkaSession(this.settings)
+  async #attempt<Result>(work: (session: KafkaSession) => Promise<Result>, signal: AbortSignal): Promise<Result> {
+    this.#session ??= new KafkaSession(this.settings, this.#login)
     const session = this.#session
     try {
-      return await work(session)
+      const result = await work(session)
+      this.#hasWorked = true
+      return result
     } catch (error) {
       if (isTransient(error) && this.#session === session) this.close()
-      throw error
+      const cause = rootCause(error)
+      const fault =
+        session.tlsFault ??
+        this.#login.faultOf(cause) ??
+        (this.#hasWorked ? undefined : await this.#login.wrongListener(cause, signal))
+      if (fault) throw this.#login.failure(fault)
+      // kafkajs wraps what the login threw.
+      throw cause instanceof Failure ? cause : error
     }
   }
 
