@@ -10,6 +10,7 @@ export const catalogue: Readonly<Record<string, string>> = {
   sink: 'Write decoded rows to ClickHouse',
 
   query: 'Run SQL in ClickHouse',
+  audit: 'Account for every raw message, and list what is missing',
   tail: 'Print a Kafka topic as JSON lines',
   decode: 'Show the rows or the rejection for one payload, with no server',
 }

@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto'
 import { Readable } from 'node:stream'
+import { text } from 'node:stream/consumers'
 import { finished } from 'node:stream/promises'
 import {
   type ClickHouseClient,
@@ -50,6 +52,15 @@ export interface Request {
   readonly waitsFor?: (errorType: string) => boolean
 }
 
+/** A table that travels with one query, and that only this query sees. */
+export interface SentTable {
+  readonly name: string
+  /** Such as `id Int64, name String`. */
+  readonly structure: string
+  readonly format: string
+  readonly data: readonly Buffer[]
+}
+
 /** ClickHouse, with outages waited out. A request may reach the server more than once. */
 export class Database {
   readonly name: string
@@ -79,6 +90,39 @@ export class Database {
       const result = await this.client.query({ ...common, format: 'JSONEachRow' })
       return result.json<Row>()
     })
+  }
+
+  /** Like `rows`, for a statement that reads `tables`. It may also be an INSERT of a SELECT. */
+  async rowsGiven<Row>(
+    tables: readonly SentTable[],
+    sql: string,
+    patience: Patience,
+    request: Request = {},
+  ): Promise<Row[]> {
+    const boundary = randomUUID()
+    const parts = tables.flatMap(({ name, data }) => [
+      Buffer.from(`--${boundary}\r\nContent-Disposition: form-data; name="${name}"; filename="${name}"\r\n\r\n`),
+      ...data,
+      Buffer.from('\r\n'),
+    ])
+    parts.push(Buffer.from(`--${boundary}--\r\n`))
+    const descriptions = tables.flatMap(({ name, structure, format }) => [
+      [`${name}_structure`, structure],
+      [`${name}_format`, format],
+    ])
+    // Waiting for the end turns a late error into an error, not into a short answer.
+    const settings = {
+      ...request.settings,
+      ...Object.fromEntries(descriptions),
+      default_format: 'JSONEachRow',
+      wait_end_of_query: 1,
+    }
+    const http_headers = { 'Content-Type': `multipart/form-data; boundary=${boundary}` }
+    const answer = await this.#attempt(sql, patience, { ...request, settings }, async (common) => {
+      const values = Readable.from(parts, { objectMode: false })
+      return text((await this.client.exec({ ...common, values, http_headers })).stream)
+    })
+    return answer.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []))
   }
 
   /** The answer's bytes as they come, in any of ClickHouse's formats unless the SQL names its own. */
