@@ -3,6 +3,7 @@ import type { Patience } from '../outage.ts'
 import type { TopicPartition } from './internals.ts'
 import { byTopic, partitionsOf, topicsOf } from './leaders.ts'
 import { errorType, type KafkaLink, type KafkaSession } from './link.ts'
+import { inSyncConfig, withReplicas } from './replication.ts'
 
 /** What a writer must know of a topic. */
 export interface TopicShape {
@@ -82,28 +83,27 @@ export interface TopicDefinition {
   readonly config: Readonly<Record<string, string>>
 }
 
-const MOST_REPLICAS = 3
-
 /** Creates those that are missing, as safely replicated as the cluster allows, and returns their names. */
 export async function createTopics(
   link: KafkaLink,
   definitions: readonly TopicDefinition[],
   patience: Patience,
+  replicas?: number,
 ): Promise<string[]> {
   return link.use(patience, async (session) => {
     const admin = await session.admin()
     const existing = await admin.listTopics()
     const missing = definitions.filter(({ name }) => !existing.includes(name))
     if (missing.length === 0) return []
-    const replicationFactor = Math.min(MOST_REPLICAS, (await admin.describeCluster()).brokers.length)
-    const safety = { 'min.insync.replicas': replicationFactor === MOST_REPLICAS ? '2' : '1' }
-    const topics = missing.map(({ name, partitions, config }) => ({
-      topic: name,
-      numPartitions: partitions,
-      replicationFactor,
-      configEntries: namedValues({ ...safety, ...config }),
-    }))
-    await admin.createTopics({ topics, waitForLeaders: false })
+    await withReplicas(admin, replicas, (replicationFactor) => {
+      const topics = missing.map(({ name, partitions, config }) => ({
+        topic: name,
+        numPartitions: partitions,
+        replicationFactor,
+        configEntries: namedValues({ ...inSyncConfig(replicationFactor), ...config }),
+      }))
+      return admin.createTopics({ topics, waitForLeaders: false })
+    })
     return missing.map(({ name }) => name)
   })
 }
