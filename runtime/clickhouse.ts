@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
+import { Agent } from 'node:https'
 import { Readable } from 'node:stream'
-import { text } from 'node:stream/consumers'
+import { text as readAll } from 'node:stream/consumers'
 import { finished } from 'node:stream/promises'
 import {
   type ClickHouseClient,
@@ -12,15 +13,33 @@ import {
 } from '@clickhouse/client'
 import { Failure, messageOf } from './errors.ts'
 import { type Patience, waitOut } from './outage.ts'
-import { matching, serverUrl } from './parsers.ts'
-import { type SettingValues, setting } from './settings.ts'
+import { matching, serverUrl, text } from './parsers.ts'
+import { type Endpoint, endpointOf, httpGreeting, isTlsMistaken, isWorthProbing } from './probe.ts'
+import { optionalSetting, orFile, type SettingValues, setting, together } from './settings.ts'
+import { checkTls, tlsFault, tlsOptions, tlsSettings } from './tls.ts'
+
+/** Where the server is, and how to get in. */
+export const clickhouseAccessSettings = together(
+  {
+    CLICKHOUSE_URL: orFile(
+      setting(
+        "ClickHouse's HTTP or HTTPS interface. It may hold user and password.",
+        serverUrl('http', 'https'),
+        'http://localhost:8123',
+      ),
+    ),
+    CLICKHOUSE_USERNAME: orFile(optionalSetting('In place of the user in CLICKHOUSE_URL.', text)),
+    CLICKHOUSE_PASSWORD: orFile(optionalSetting('In place of the password in CLICKHOUSE_URL.', text)),
+    ...tlsSettings('CLICKHOUSE'),
+  },
+  (values) => {
+    const secure = values.CLICKHOUSE_URL.address.startsWith('https:')
+    checkTls('CLICKHOUSE', values, secure ? undefined : 'CLICKHOUSE_URL does not start with https://')
+  },
+)
 
 export const clickhouseSettings = {
-  CLICKHOUSE_URL: setting(
-    "ClickHouse's HTTP interface. It may hold user and password.",
-    serverUrl('http', 'https'),
-    'http://localhost:8123',
-  ),
+  ...clickhouseAccessSettings,
   CLICKHOUSE_DATABASE: setting(
     'The database that holds the tables and views.',
     matching(/^[A-Za-z_]\w{0,99}$/, 'letters, digits and underscores, not starting with a digit'),
@@ -32,6 +51,10 @@ export type ClickHouseAccess = SettingValues<typeof clickhouseSettings>
 /** A silent server is given up on after this long, and asked again. */
 const REQUEST_TIMEOUT_MS = 60_000
 const LOGIN_ERRORS = new Set(['AUTHENTICATION_FAILED', 'REQUIRED_PASSWORD', 'WRONG_PASSWORD', 'UNKNOWN_USER'])
+/** A proxy's page. The client does not hand on the status. */
+const PROXY_REFUSAL = /401 (Unauthorized|Authorization Required)|403 Forbidden|^(Unauthorized|Forbidden)\b/
+/** A proxy answers plain HTTP on its HTTPS port with 400. */
+const ANY_STATUS_BUT_400 = /^(?!400)\d/
 
 /** ClickHouse's name for the error, such as `TOO_MANY_PARTS`, when the server sent it. */
 export function clickhouseErrorType(error: unknown): string | undefined {
@@ -66,17 +89,26 @@ export class Database {
   readonly name: string
   readonly server: string
   readonly client: ClickHouseClient
+  readonly #address: string
+  readonly #endpoint: Endpoint
+  #hasAnswered = false
 
   /** Without `enter`, requests run outside the database, which need not exist. */
-  constructor({ CLICKHOUSE_URL, CLICKHOUSE_DATABASE }: ClickHouseAccess, { enter = true } = {}) {
-    const { origin, pathname } = new URL(CLICKHOUSE_URL.address)
+  constructor(access: ClickHouseAccess, { enter = true } = {}) {
+    const { CLICKHOUSE_URL, CLICKHOUSE_DATABASE } = access
+    const { origin, pathname, protocol } = new URL(CLICKHOUSE_URL.address)
+    const tls = protocol === 'https:' ? tlsOptions('CLICKHOUSE', access) : undefined
+    this.#address = CLICKHOUSE_URL.address
+    this.#endpoint = endpointOf(origin, tls ? 443 : 80, tls)
     this.name = CLICKHOUSE_DATABASE
     this.server = `ClickHouse at ${CLICKHOUSE_URL.address}`
     this.client = createClient({
       url: origin,
       pathname,
-      username: CLICKHOUSE_URL.username,
-      password: CLICKHOUSE_URL.password,
+      username: access.CLICKHOUSE_USERNAME ?? CLICKHOUSE_URL.username,
+      password: access.CLICKHOUSE_PASSWORD ?? CLICKHOUSE_URL.password,
+      // The client's own `tls` option would log in by the certificate alone, and takes no key password.
+      http_agent: tls && new Agent({ ...tls, keepAlive: true }),
       database: enter ? CLICKHOUSE_DATABASE : undefined,
       application: 'fleetstream',
       request_timeout: REQUEST_TIMEOUT_MS,
@@ -120,7 +152,7 @@ export class Database {
     const http_headers = { 'Content-Type': `multipart/form-data; boundary=${boundary}` }
     const answer = await this.#attempt(sql, patience, { ...request, settings }, async (common) => {
       const values = Readable.from(parts, { objectMode: false })
-      return text((await this.client.exec({ ...common, values, http_headers })).stream)
+      return readAll((await this.client.exec({ ...common, values, http_headers })).stream)
     })
     return answer.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []))
   }
@@ -149,6 +181,31 @@ export class Database {
     await this.client.close()
   }
 
+  /** Completes "ClickHouse ...", for an error on the way to it that trying again will not cure. */
+  async #faultOf(error: unknown, signal: AbortSignal): Promise<string | undefined> {
+    const message = messageOf(error)
+    if (PROXY_REFUSAL.test(message)) return 'is behind a proxy that refused the login'
+    if (message.includes('is for clickhouse-client')) return 'has its native protocol on that port: give the HTTP one'
+    const fault = tlsFault('CLICKHOUSE', error)
+    if (fault || this.#hasAnswered || !isWorthProbing(error)) return fault
+    if (!(await isTlsMistaken(this.#endpoint, httpGreeting(this.#address, ANY_STATUS_BUT_400), signal)))
+      return undefined
+    return this.#endpoint.tls
+      ? 'speaks no TLS on that port: CLICKHOUSE_URL must start with http://'
+      : 'speaks TLS on that port: CLICKHOUSE_URL must start with https://'
+  }
+
+  async #reach<Result>(send: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+    try {
+      const result = await send()
+      this.#hasAnswered = true
+      return result
+    } catch (error) {
+      const fault = error instanceof ClickHouseError ? undefined : await this.#faultOf(error, signal)
+      throw fault ? new Failure(`${this.server} ${fault}.`) : error
+    }
+  }
+
   async #attempt<Result>(
     query: string,
     patience: Patience,
@@ -157,11 +214,12 @@ export class Database {
   ): Promise<Result> {
     const common = { query, query_params: params, clickhouse_settings: settings, abort_signal: patience.signal }
     const isTransient = (error: unknown): boolean => {
+      if (error instanceof Failure) return false
       if (!(error instanceof ClickHouseError)) return !(error instanceof TypeError || error instanceof SyntaxError)
       return !LOGIN_ERRORS.has(error.type ?? '') && (waitsFor?.(error.type ?? '') ?? false)
     }
     try {
-      return await waitOut(this.server, patience, isTransient, () => send(common))
+      return await waitOut(this.server, patience, isTransient, () => this.#reach(() => send(common), patience.signal))
     } catch (error) {
       if (!(error instanceof ClickHouseError)) throw error
       const cause = LOGIN_ERRORS.has(error.type ?? '') ? 'wrong user or password' : messageOf(error).trim()

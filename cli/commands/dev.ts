@@ -2,6 +2,7 @@ import { rename, rm, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { Option } from 'commander'
 import { claimDataDir, launch, USUAL_PORTS } from '../../compose/launcher/launch.ts'
+import { clickhouseAccessSettings } from '../../runtime/clickhouse.ts'
 import { kafkaAccessSettings } from '../../runtime/kafka/settings.ts'
 import { monitoringSettings, serveMonitoring } from '../../runtime/monitoring.ts'
 import { mqttAccessSettings } from '../../runtime/mqtt.ts'
@@ -25,7 +26,7 @@ const RANDOM_PORTS = { mosquitto: {}, kafka: {}, clickhouse: {} }
 const addressSettings = {
   ...mqttAccessSettings,
   ...kafkaAccessSettings,
-  CLICKHOUSE_URL: pipelineSettings.CLICKHOUSE_URL,
+  ...clickhouseAccessSettings,
 }
 const stageSettings = Object.fromEntries(
   Object.entries(pipelineSettings).filter(([name]) => !(name in addressSettings)),
