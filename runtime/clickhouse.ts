@@ -11,6 +11,7 @@ import {
   createClient,
   type DataFormat,
 } from '@clickhouse/client'
+import { type Cluster, clusterOf, clusterSettings, settingsFor, statementFor } from './clickhouse-cluster.ts'
 import { Failure, messageOf } from './errors.ts'
 import { type Patience, waitOut } from './outage.ts'
 import { matching, serverUrl, text } from './parsers.ts'
@@ -31,6 +32,7 @@ export const clickhouseAccessSettings = together(
     CLICKHOUSE_USERNAME: orFile(optionalSetting('In place of the user in CLICKHOUSE_URL.', text)),
     CLICKHOUSE_PASSWORD: orFile(optionalSetting('In place of the password in CLICKHOUSE_URL.', text)),
     ...tlsSettings('CLICKHOUSE'),
+    ...clusterSettings,
   },
   (values) => {
     const secure = values.CLICKHOUSE_URL.address.startsWith('https:')
@@ -89,6 +91,7 @@ export class Database {
   readonly name: string
   readonly server: string
   readonly client: ClickHouseClient
+  readonly cluster: Cluster | undefined
   readonly #address: string
   readonly #endpoint: Endpoint
   #hasAnswered = false
@@ -101,6 +104,7 @@ export class Database {
     this.#address = CLICKHOUSE_URL.address
     this.#endpoint = endpointOf(origin, tls ? 443 : 80, tls)
     this.name = CLICKHOUSE_DATABASE
+    this.cluster = clusterOf(access)
     this.server = `ClickHouse at ${CLICKHOUSE_URL.address}`
     this.client = createClient({
       url: origin,
@@ -168,9 +172,9 @@ export class Database {
     )
   }
 
-  /** Runs a statement. `data` is what an INSERT reads. */
+  /** Runs a statement, on every replica if it changes the schema. `data` is what an INSERT reads. */
   async execute(sql: string, patience: Patience, request: Request & { data?: readonly Buffer[] } = {}): Promise<void> {
-    await this.#attempt(sql, patience, request, async (common) => {
+    await this.#attempt(statementFor(this.cluster, sql), patience, request, async (common) => {
       const body = request.data && { values: Readable.from(request.data, { objectMode: false }) }
       const { stream } = await this.client.exec({ ...common, ...body })
       await finished(stream.resume())
@@ -212,7 +216,8 @@ export class Database {
     { params, settings, waitsFor }: Request,
     send: (common: { query: string }) => Promise<Result>,
   ): Promise<Result> {
-    const common = { query, query_params: params, clickhouse_settings: settings, abort_signal: patience.signal }
+    const clickhouse_settings = { ...settingsFor(this.cluster, query), ...settings }
+    const common = { query, query_params: params, clickhouse_settings, abort_signal: patience.signal }
     const isTransient = (error: unknown): boolean => {
       if (error instanceof Failure) return false
       if (!(error instanceof ClickHouseError)) return !(error instanceof TypeError || error instanceof SyntaxError)
