@@ -55,6 +55,27 @@ export interface Coordinator extends Broker {
   leaveGroup(request: Membership): Promise<unknown>
 }
 
+interface Transactor {
+  transactionalId: string
+  producerId: string
+  producerEpoch: number
+}
+
+/** The transaction requests that kafkajs has but does not declare. */
+export interface TransactionCoordinator {
+  initProducerId(request: {
+    transactionalId: string
+    transactionTimeout: number
+  }): Promise<Omit<Transactor, 'transactionalId'>>
+  addPartitionsToTxn(request: Transactor & { topics: { topic: string; partitions: number[] }[] }): Promise<unknown>
+  endTxn(request: Transactor & { transactionResult: boolean }): Promise<unknown>
+}
+
+export async function findTransactionCoordinator(cluster: Cluster, id: string): Promise<TransactionCoordinator> {
+  const key = { groupId: id, coordinatorType: require('kafkajs/src/protocol/coordinatorTypes').TRANSACTION }
+  return (await cluster.findGroupCoordinator(key)) as Broker & TransactionCoordinator
+}
+
 function send<Response>(broker: Broker, request: object, decode: (bytes: Buffer) => unknown): Promise<Response> {
   const response = { decode, parse: (decoded: unknown): unknown => decoded }
   return Reflect.get(broker, 'connectionPool').send({ request, response })
@@ -73,11 +94,12 @@ export async function produce(
   broker: Broker,
   batches: readonly (TopicPartition & { bytes: Buffer })[],
   timeoutMs: number,
+  transactionalId: string | null = null,
 ): Promise<(TopicPartition & { errorCode: number })[]> {
   const topics = [...new Set(batches.map(({ topic }) => topic))]
   const encode = (): unknown => {
     const size = batches.reduce((sum, { bytes }) => sum + bytes.length, 0)
-    const body = new Encoder(size).writeString(null).writeInt16(ALL_REPLICAS).writeInt32(timeoutMs)
+    const body = new Encoder(size).writeString(transactionalId).writeInt16(ALL_REPLICAS).writeInt32(timeoutMs)
     body.writeInt32(topics.length)
     for (const topic of topics) {
       const ofTopic = batches.filter((batch) => batch.topic === topic)
@@ -114,7 +136,7 @@ export interface FetchLimits {
 
 function decodeFetch(response: Buffer): { clientSideThrottleTime: number; partitions: FetchedBytes[] } {
   const decoder = new Decoder(response)
-  const readOffset = (): number => Number(decoder.readInt64().value)
+  const readOffset = (): number => Number(decoder.readInt64())
   const clientSideThrottleTime: number = decoder.readInt32()
   const responseError: number = decoder.readInt16()
   if (responseError !== 0) throw errorFromCode(responseError)
@@ -125,7 +147,7 @@ function decodeFetch(response: Buffer): { clientSideThrottleTime: number; partit
       const partition: number = decoder.readInt32()
       const errorCode: number = decoder.readInt16()
       const [, stableOffset] = [readOffset(), readOffset(), readOffset()] // high watermark, stable, log start
-      const aborted = decoder.readArray(() => ({ producerId: decoder.readInt64().value, firstOffset: readOffset() }))
+      const aborted = decoder.readArray(() => ({ producerId: decoder.readInt64(), firstOffset: readOffset() }))
       decoder.readInt32() // preferred read replica
       return { topic, partition, errorCode, stableOffset, aborted, bytes: decoder.readBytes() ?? Buffer.alloc(0) }
     })
