@@ -33,6 +33,12 @@ export function deviceKey({ protocol, region, tenant_id, device_id }: Device): s
   return device_id === '' ? '' : `${protocol}/${region}/${tenant_id}/${device_id}`
 }
 
+/** The inverse of `deviceKey`. */
+export function deviceOfKey(key: string): Device {
+  const [protocol = '', region = '', tenant_id = '', device_id = ''] = key.split('/')
+  return { protocol, region, tenant_id, device_id }
+}
+
 /** The first of the protocols that claims the topic. */
 export function locate<Protocol extends ProtocolContract>(
   protocols: readonly Protocol[],

@@ -2,7 +2,7 @@ import { topicName } from '../proto/topics.ts'
 import { clickhouseErrorType, clickhouseSettings, type Database, withDatabase } from '../runtime/clickhouse.ts'
 import { type KafkaLink, withKafka } from '../runtime/kafka/link.ts'
 import { kafkaSettings } from '../runtime/kafka/settings.ts'
-import { createTopics, growTopic, listPartitions } from '../runtime/kafka/topics.ts'
+import { createTopics, growTopic, listPartitions, listTopics } from '../runtime/kafka/topics.ts'
 import { log } from '../runtime/log.ts'
 import type { Patience } from '../runtime/outage.ts'
 import { integer } from '../runtime/parsers.ts'
@@ -28,7 +28,11 @@ export function createDatabase(name: string): string {
 
 async function migrateTopics(link: KafkaLink, settings: MigrateSettings, patience: Patience): Promise<string[]> {
   const { TOPIC_PREFIX: prefix, KAFKA_PARTITIONS: wanted } = settings
-  const created = await createTopics(link, topicDefinitions(prefix, wanted ?? DEFAULT_PARTITIONS), patience)
+  const events = topicName(prefix, 'events')
+  const hasEvents = (await listTopics(link, patience)).includes(events)
+  const eventPartitions = hasEvents ? (await listPartitions(link, events, patience)).length : undefined
+  const definitions = topicDefinitions(prefix, wanted ?? DEFAULT_PARTITIONS, eventPartitions)
+  const created = await createTopics(link, definitions, patience)
   if (created.length > 0) log.info({ topics: created }, 'created topics')
 
   const raw = topicName(prefix, 'raw')

@@ -6,7 +6,9 @@ import { serve } from '../serve.ts'
 
 export const define: Define = (command) => {
   command
-    .description('Decode raw messages into rows. It needs no disk: run as many as the raw topic has partitions.')
+    .description(
+      'Decode raw messages into rows, and keep task state. It needs no disk: run as many as the raw topic has partitions.',
+    )
     .addOption(new Option('--only <stage>', 'run one stage only').choices(PROCESS_STAGES))
   serve(command, processSettings, (settings) => {
     const stages = processStages(settings, builtInProtocols)

@@ -5,6 +5,7 @@ import { kafkaSettings } from '../../runtime/kafka/settings.ts'
 import { integer } from '../../runtime/parsers.ts'
 import { type SettingValues, setting } from '../../runtime/settings.ts'
 import type { Protocol } from '../decoder.ts'
+import { describeStateTopics } from '../state/topics.ts'
 import { DecodeBatch } from './batch.ts'
 import { MessageDecoder, rawMessageOf } from './message.ts'
 import { describeDerivedTopics, RowOutput } from './output.ts'
@@ -30,6 +31,8 @@ export async function runDecode(
 
   await withKafka(settings, (link) =>
     consume(settings, subscription, signal, async ({ batches, commit, patience }) => {
+      // Under a changed count, a device's events would no longer go to the partition of its state.
+      await describeStateTopics(link, prefix, patience)
       const batch = new DecodeBatch(decoder, new RowOutput(link, await describeDerivedTopics(link, prefix, patience)))
       const windows: RepeatWindow[] = []
       for await (const fetched of batches()) {

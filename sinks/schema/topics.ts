@@ -8,7 +8,16 @@ const HOUR_MS = 3600 * 1000
 /** Decoded rows can be made again from raw. */
 const DERIVED_RETENTION_MS = 7 * 24 * HOUR_MS
 
-export function topicDefinitions(prefix: string, partitions: number): TopicDefinition[] {
+/** Kafka compacts only closed segments, and a new owner of a partition reads all that is left. */
+const STATE_CONFIG = {
+  'cleanup.policy': 'compact',
+  'segment.ms': `${HOUR_MS}`,
+  'segment.bytes': `${32 * 1024 * 1024}`,
+  'delete.retention.ms': `${24 * HOUR_MS}`,
+}
+
+/** The state topics are partitioned like the events topic, which may exist already. */
+export function topicDefinitions(prefix: string, partitions: number, eventPartitions = partitions): TopicDefinition[] {
   const log = {
     'cleanup.policy': 'delete',
     'max.message.bytes': `${MAX_KAFKA_BATCH_BYTES}`,
@@ -21,6 +30,11 @@ export function topicDefinitions(prefix: string, partitions: number): TopicDefin
       name: topicName(prefix, kind),
       partitions: kind === 'dead-letters' ? 1 : partitions,
       config: { ...log, 'retention.ms': `${DERIVED_RETENTION_MS}` },
+    })),
+    ...(['task-state', 'device-state'] as const).map((kind) => ({
+      name: topicName(prefix, kind),
+      partitions: eventPartitions,
+      config: STATE_CONFIG,
     })),
     // Each bridge reads all of it as it starts, and Kafka compacts only closed segments.
     {
