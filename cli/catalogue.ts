@@ -13,4 +13,6 @@ export const catalogue: Readonly<Record<string, string>> = {
   audit: 'Account for every raw message, and list what is missing',
   tail: 'Print a Kafka topic as JSON lines',
   decode: 'Show the rows or the rejection for one payload, with no server',
+
+  reconcile: 'Ask robots about the tasks whose reports may be missing',
 }

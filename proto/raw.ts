@@ -28,6 +28,9 @@ export function headerStart({ qos, retain, dup }: Delivery, bridgeRun: string): 
 
 export const MASKED_FIELD = ';masked=1'
 
+/** Ends the header of an answer that `reconcile` fetched. Nothing that a robot sends goes into this header. */
+export const RECONCILED_FIELD = ';source=reconcile'
+
 /** Marks a stub: a record whose payload was too large to keep. */
 export function stubFields(size: number, sha256: string): string {
   return `;size=${size};sha256=${sha256}`
@@ -55,4 +58,9 @@ export function receiptOf({ header, partition, offset }: RawMessage): string {
 export function arrivalOrder(receivedAt: number, receipt: string): bigint {
   const counter = Number(receipt.slice(receipt.lastIndexOf('-') + 1)) & (ARRIVALS_PER_MILLISECOND - 1)
   return BigInt.asIntN(64, (BigInt(receivedAt) << 20n) | BigInt(counter))
+}
+
+/** The `received_at` of an `arrivalOrder`. */
+export function arrivalTime(arrival: bigint): number {
+  return Number(arrival >> 20n)
 }

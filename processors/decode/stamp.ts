@@ -1,4 +1,4 @@
-import { arrivalOrder, isRetainedReplay, type RawMessage, receiptOf } from '../../proto/raw.ts'
+import { arrivalOrder, isRetainedReplay, type RawMessage, RECONCILED_FIELD, receiptOf } from '../../proto/raw.ts'
 import type { Origin, Stamp, Table } from '../../proto/records/table.ts'
 import type { Identity, Row } from '../decoder.ts'
 import { keyTime, plausibleTime, storableTime } from '../time.ts'
@@ -52,6 +52,8 @@ export function stampRows(rows: readonly Row[], message: RawMessage, route: Rout
   const { receivedAt } = message
   const receipt = receiptOf(message)
   const retained = isRetainedReplay(message.header)
+  // The robot did not publish it, so it does not move `last_seen`.
+  const fetched = message.header.endsWith(RECONCILED_FIELD)
   const version = BigInt.asIntN(64, -arrivalOrder(receivedAt, receipt))
   const places = rows.length > 1 ? new Map<Table, number>() : undefined
   let hashed: Identity | undefined
@@ -73,7 +75,7 @@ export function stampRows(rows: readonly Row[], message: RawMessage, route: Rout
       raw_offset: message.offset,
       key_ts: keyTimeOf(row, receivedAt),
       version,
-      origin: originOf(row, retained),
+      origin: fetched ? 'cloud' : originOf(row, retained),
     }
     return { table, route, stamp, values: row.values }
   })

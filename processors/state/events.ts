@@ -1,5 +1,4 @@
 import type { Resolver, Type } from 'avsc'
-import { ARRIVALS_PER_MILLISECOND } from '../../proto/raw.ts'
 import { avroType, recordSchema } from '../../proto/records/avro.ts'
 import { type ContainerFormat, ContainerReader } from '../../proto/records/container.ts'
 import { allColumns, type RowOf, type Table } from '../../proto/records/table.ts'
@@ -57,11 +56,6 @@ export type TaskEvent = ReturnType<typeof taskEventReader.rows>[number]
 /** A number that grows with each arrival, and is never 0. */
 export function arrivalOf({ version }: Pick<TaskEvent, 'version'>): bigint {
   return -BigInt(version)
-}
-
-/** Its `received_at`. */
-export function arrivalTime(arrival: bigint): number {
-  return Number(arrival / BigInt(ARRIVALS_PER_MILLISECOND))
 }
 
 export function later(one: bigint, other: bigint): bigint {

@@ -1,7 +1,8 @@
+import { arrivalTime } from '../../proto/raw.ts'
 import { withReadableTimes } from '../../proto/records/json.ts'
 import { taskColumns } from '../../proto/records/task.ts'
 import { DeviceState } from './device.ts'
-import { arrivalOf, arrivalTime, type DeviceEvent, later, MOST_CHARACTERS, type TaskEvent } from './events.ts'
+import { arrivalOf, type DeviceEvent, later, MOST_CHARACTERS, type TaskEvent } from './events.ts'
 import { type Merge, TaskState } from './task.ts'
 
 export type StateTopic = 'task-state' | 'device-state'

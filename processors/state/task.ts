@@ -1,6 +1,7 @@
 import { deviceOfKey } from '../../proto/protocol.ts'
+import { arrivalTime } from '../../proto/raw.ts'
 import { FINAL_STATUSES, mergedTaskColumns, type Task } from '../../proto/records/task.ts'
-import { arrivalOf, arrivalTime, clipped, later, type TaskEvent } from './events.ts'
+import { arrivalOf, clipped, later, type TaskEvent } from './events.ts'
 
 type Field = keyof typeof mergedTaskColumns | 'started_at'
 const FIELDS = [...Object.keys(mergedTaskColumns), 'started_at'] as Field[]

@@ -1,4 +1,4 @@
-import type { Address, Masker, ProtocolContract } from '../protocol.ts'
+import type { Address, Device, Masker, ProtocolContract } from '../protocol.ts'
 import { maskDownlink, maskUplink } from './secrets.ts'
 
 const NAME = 'orsus'
@@ -18,4 +18,8 @@ export const orsusContract: ProtocolContract = {
     if (channel.split('/').includes('downlink')) return maskDownlink
     return channel === 'uplink' ? maskUplink : undefined
   },
+}
+
+export function taskUplinkTopic({ region, tenant_id, device_id }: Omit<Device, 'protocol'>): string {
+  return `sys/${region}/${tenant_id}/${device_id}/task/uplink`
 }

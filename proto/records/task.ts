@@ -2,6 +2,7 @@ import { column, type ValuesOf } from './column.ts'
 import { deviceColumns } from './table.ts'
 import { taskEvents } from './tables/events.ts'
 
+export const OPEN_STATUSES: readonly string[] = ['pending', 'running', 'stopping']
 export const FINAL_STATUSES: readonly string[] = ['completed', 'failed', 'cancelled']
 
 const { task_id, task_type, status, progress_percent, command_id, error_msg } = taskEvents.columns
