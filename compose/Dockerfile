@@ -1,0 +1,21 @@
+# From the repository's root: docker build -f compose/Dockerfile -t fleetstream .
+FROM node:20.20.2-bookworm-slim AS base
+WORKDIR /app
+
+FROM base AS build
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY . ./
+RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+
+FROM base
+COPY --from=build /app/package.json /app/LICENSE ./
+COPY --from=build /app/node_modules ./node_modules
+COPY --from=build /app/dist ./dist
+ENV NODE_ENV=production METRICS_HOST=0.0.0.0 METRICS_PORT=9464
+EXPOSE 9464
+# The image's `node` user, as a number so that Kubernetes can tell that it is not root.
+USER 1000:1000
+# The `--` keeps Node.js from taking `--env-file` for its own.
+ENTRYPOINT ["node", "--", "dist/cli/main.js"]
+CMD ["run"]
