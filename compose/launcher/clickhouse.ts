@@ -19,7 +19,9 @@ export interface ClickHouseOptions {
   profiles?: string
 }
 
-export type ClickHouse = Server & {
+export type ClickHouse = Server & ClickHouseAddress
+
+export interface ClickHouseAddress {
   /** The HTTP interface, with user and password. */
   url: string
   user: string
@@ -28,9 +30,8 @@ export type ClickHouse = Server & {
   nativePort: number
 }
 
-/** Fetches and configures ClickHouse, with its data and its generated password in `dir`. */
-export async function prepareClickHouse(dir: string, options: ClickHouseOptions = {}): Promise<ClickHouse> {
-  const python = await pythonWith('ClickHouse', 'chdb-core', versions.CHDB_VERSION, '--no-deps', '--only-binary=:all:')
+/** Writes config.xml, users.xml and a generated password, for a ClickHouse that runs in `dir`. */
+export async function configureClickHouse(dir: string, options: ClickHouseOptions): Promise<ClickHouseAddress> {
   const httpPort = options.httpPort ?? (await randomPort())
   const nativePort = options.nativePort ?? (await randomPort())
   const saved = await readFile(join(dir, 'password'), 'utf8').catch(() => '')
@@ -50,14 +51,21 @@ export async function prepareClickHouse(dir: string, options: ClickHouseOptions 
 `,
     'users.xml': usersXml(password, options),
   })
+  const url = `http://${USER}:${encodeURIComponent(password)}@${LOOPBACK}:${httpPort}`
+  return { url, user: USER, password, httpPort, nativePort }
+}
+
+/** Fetches and configures ClickHouse, with its data and its generated password in `dir`. */
+export async function prepareClickHouse(dir: string, options: ClickHouseOptions = {}): Promise<ClickHouse> {
+  const python = await pythonWith('ClickHouse', 'chdb-core', versions.CHDB_VERSION, '--no-deps', '--only-binary=:all:')
+  const address = await configureClickHouse(dir, options)
   const server = new Server({
     name: 'ClickHouse',
     program: { ...python, args: [fileURLToPath(new URL('clickhouse.py', import.meta.url))] },
     dir,
-    ports: [httpPort, nativePort],
+    ports: [address.httpPort, address.nativePort],
   })
-  const url = `http://${USER}:${encodeURIComponent(password)}@${LOOPBACK}:${httpPort}`
-  return Object.assign(server, { url, user: USER, password, httpPort, nativePort })
+  return Object.assign(server, address)
 }
 
 // The embedded build logs itself in as `default`, from loopback and with no password, and cannot be told otherwise.

@@ -9,7 +9,9 @@ import { sharedFile, versions } from './shared-files.ts'
 import type { Program } from './tether.ts'
 
 // Any 16 bytes will do: the id only has to be the same for the brokers of a cluster.
-const CLUSTER_ID = Buffer.from('fleetstream-kraft').toString('base64url', 0, 16)
+export const CLUSTER_ID = Buffer.from('fleetstream-kraft').toString('base64url', 0, 16)
+
+export const READY_LINE = 'Kafka Server started'
 
 /** Leaves out Java's optimising compiler, which costs more than it gains in a short run. */
 export const SHORT_RUN = '-XX:TieredStopAtLevel=1'
@@ -41,7 +43,9 @@ export interface KafkaOptions {
   javaOptions?: string[]
 }
 
-export type KafkaBroker = Server & {
+export type KafkaBroker = Server & BrokerAddress
+
+export interface BrokerAddress {
   nodeId: number
   /** `host:port` of the plain listener. */
   address: string
@@ -58,6 +62,27 @@ export async function prepareKafka(dir: string, options: KafkaOptions = {}): Pro
     ['org.apache.kafka', 'kafka_2.13', versions.KAFKA_VERSION],
     ['org.slf4j', 'slf4j-simple', versions.SLF4J_VERSION],
   ])
+  const brokers = await configureKafka(dir, options)
+  return Promise.all(
+    brokers.map(async ({ dir: brokerDir, ports, properties, ...address }) => {
+      if (!existsSync(join(brokerDir, 'data'))) await format(java, brokerDir, properties, options.formatArgs ?? [])
+      const server = new Server({
+        name: brokers.length > 1 ? `Kafka broker ${address.nodeId}` : 'Kafka',
+        program: withArgs(java, ...(options.javaOptions ?? []), 'kafka.Kafka', 'server.properties'),
+        dir: brokerDir,
+        ports,
+        readyLine: READY_LINE,
+      })
+      return Object.assign(server, address)
+    }),
+  )
+}
+
+/** Writes server.properties into a folder for each broker to run in. */
+export async function configureKafka(
+  dir: string,
+  options: KafkaOptions,
+): Promise<(BrokerAddress & { dir: string; ports: number[]; properties: string })[]> {
   const cluster = await Promise.all(Array.from({ length: options.brokers ?? 1 }, (_, i) => choosePorts(i, options)))
   return Promise.all(
     cluster.map(async (ports, index) => {
@@ -66,15 +91,8 @@ export async function prepareKafka(dir: string, options: KafkaOptions = {}): Pro
       const listeners = Object.fromEntries(Object.entries(ports).map(([name, port]) => [name, `${LOOPBACK}:${port}`]))
       const properties = brokerProperties(nodeId, listeners, cluster, options)
       await writePrivateFiles(brokerDir, { 'server.properties': properties })
-      if (!existsSync(join(brokerDir, 'data'))) await format(java, brokerDir, properties, options.formatArgs ?? [])
-      const server = new Server({
-        name: cluster.length > 1 ? `Kafka broker ${nodeId}` : 'Kafka',
-        program: withArgs(java, ...(options.javaOptions ?? []), 'kafka.Kafka', 'server.properties'),
-        dir: brokerDir,
-        ports: Object.values(ports),
-        readyLine: 'Kafka Server started',
-      })
-      return Object.assign(server, { nodeId, address: `${LOOPBACK}:${ports.PLAINTEXT}`, listeners })
+      const address = `${LOOPBACK}:${ports.PLAINTEXT}`
+      return { nodeId, address, listeners, dir: brokerDir, ports: Object.values(ports), properties }
     }),
   )
 }

@@ -45,6 +45,19 @@ export const USUAL_PORTS = {
   clickhouse: { httpPort: 8123, nativePort: 9000 },
 } satisfies Wanted
 
+/** The settings that lead to these servers. */
+export function addressesOf(
+  mosquitto?: { url: string },
+  kafka?: { address: string }[],
+  clickhouse?: { url: string },
+): Partial<Addresses> {
+  return {
+    ...(mosquitto && { MQTT_URL: mosquitto.url }),
+    ...(kafka && { KAFKA_BROKERS: kafka.map((broker) => broker.address).join(',') }),
+    ...(clickhouse && { CLICKHOUSE_URL: clickhouse.url }),
+  }
+}
+
 /** Starts servers on loopback, with their data under `dataDir`, and waits until they are ready. */
 export async function launch<W extends Wanted>(dataDir: string, wanted: W): Promise<Launched<W>> {
   const [mosquitto, kafka, clickhouse] = await Promise.all([
@@ -58,11 +71,7 @@ export async function launch<W extends Wanted>(dataDir: string, wanted: W): Prom
     mosquitto,
     kafka,
     clickhouse,
-    env: {
-      ...(mosquitto && { MQTT_URL: mosquitto.url }),
-      ...(kafka && { KAFKA_BROKERS: kafka.map((broker) => broker.address).join(',') }),
-      ...(clickhouse && { CLICKHOUSE_URL: clickhouse.url }),
-    },
+    env: addressesOf(mosquitto, kafka, clickhouse),
     died: Promise.race(servers.map((server) => server.died)),
     stop: () => Promise.all(servers.map((server) => server.stop())),
     kill: () => Promise.all(servers.map((server) => server.kill())),

@@ -16,11 +16,11 @@ export interface MosquittoOptions {
   config?: string[]
 }
 
-export type Mosquitto = Server & { url: string; port: number }
+export type MosquittoAddress = { url: string; port: number }
+export type Mosquitto = Server & MosquittoAddress
 
-/** Fetches and configures Mosquitto, with its data in `dir`. */
-export async function prepareMosquitto(dir: string, options: MosquittoOptions = {}): Promise<Mosquitto> {
-  const program = await systemProgram('mosquitto')
+/** Writes mosquitto.conf, for a Mosquitto that runs in `dir`. */
+export async function configureMosquitto(dir: string, options: MosquittoOptions): Promise<MosquittoAddress> {
   const port = options.port ?? (await randomPort())
   const config = [
     `per_listener_settings ${options.perListener ?? false}`,
@@ -35,12 +35,19 @@ export async function prepareMosquitto(dir: string, options: MosquittoOptions = 
     ...(options.config ?? []),
   ]
   await writePrivateFiles(dir, { 'mosquitto.conf': `${config.join('\n')}\n` })
+  return { url: `mqtt://${LOOPBACK}:${port}`, port }
+}
+
+/** Fetches and configures Mosquitto, with its data in `dir`. */
+export async function prepareMosquitto(dir: string, options: MosquittoOptions = {}): Promise<Mosquitto> {
+  const program = await systemProgram('mosquitto')
+  const address = await configureMosquitto(dir, options)
   const server = new Server({
     name: 'Mosquitto',
     program: { ...program, args: ['-c', 'mosquitto.conf'] },
     dir,
-    ports: [port],
+    ports: [address.port],
     graceSeconds: 20,
   })
-  return Object.assign(server, { url: `mqtt://${LOOPBACK}:${port}`, port })
+  return Object.assign(server, address)
 }

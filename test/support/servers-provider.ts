@@ -1,16 +1,19 @@
+import type { ClickHouseAddress } from '../../compose/launcher/clickhouse.ts'
+import type { BrokerAddress } from '../../compose/launcher/kafka.ts'
 import type { Addresses, AskedFor, Wanted } from '../../compose/launcher/launch.ts'
+import type { MosquittoAddress } from '../../compose/launcher/mosquitto.ts'
 import type { ServerControls } from '../../compose/launcher/server.ts'
 import { launcherProvider } from './servers-launcher.ts'
 
-interface Controlled extends ServerControls {
+export interface Controlled extends ServerControls {
   readonly pid: number
 }
 
 interface Handles {
-  mosquitto: Controlled & { url: string; port: number }
+  mosquitto: Controlled & MosquittoAddress
   /** One handle a broker. */
-  kafka: (Controlled & { nodeId: number; address: string; listeners: Record<string, string> })[]
-  clickhouse: Controlled & { url: string; user: string; password: string; httpPort: number; nativePort: number }
+  kafka: (Controlled & BrokerAddress)[]
+  clickhouse: Controlled & ClickHouseAddress
 }
 
 export type TestServers<W extends Wanted, Env = Partial<Addresses>> = AskedFor<W, Handles> & {
@@ -24,4 +27,10 @@ export interface ServerProvider {
   start<W extends Wanted>(wanted: W): Promise<TestServers<W>>
 }
 
-export const provider: ServerProvider = launcherProvider
+async function choose(name: string): Promise<ServerProvider> {
+  if (name === 'launcher') return launcherProvider
+  if (name === 'testcontainers') return (await import('./servers-testcontainers.ts')).testcontainersProvider
+  throw new Error('TEST_SERVERS must be launcher or testcontainers.')
+}
+
+export const provider: ServerProvider = await choose(process.env.TEST_SERVERS || 'launcher')
