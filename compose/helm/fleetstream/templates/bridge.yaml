@@ -1,6 +1,9 @@
 {{- $part := dict "root" . "command" "bridge" }}
 {{- $name := printf "%s-bridge" (include "fleetstream.name" .) }}
 {{- $instances := .Values.bridge.instances }}
+{{- if hasKey .Values.bridge "replicas" }}
+{{- fail "bridge.replicas would repeat every message: use bridge.instances" }}
+{{- end }}
 {{- $ids := list }}
 {{- $filters := list }}
 apiVersion: v1
