@@ -25,13 +25,17 @@ const CLOSE_BRACKET = 0x5d
 const OPEN_BRACE = 0x7b
 const CLOSE_BRACE = 0x7d
 const BYTE_ORDER_MARK = 0xfeff
-const WITHHELD = /^withheld (\d{1,10}) bytes: (malformed_json|invalid_utf8|too_deep|too_large)$/
+const WITHHELD = /^withheld (\d{1,10}) bytes: (malformed_json|malformed_protobuf|invalid_utf8|too_deep|too_large)$/
 const ARRAY_INDEX = /^(?:0|[1-9]\d*)$/
 const ESCAPED_SURROGATE = /\\ud[89a-f]/i
 const INTEGER = /^-?\d{1,19}$/
 
 export function isJsonObject(value: JsonValue | undefined): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+export function numberOf(value: unknown): number | null {
+  return typeof value === 'number' ? value : null
 }
 
 /** The value of a well-formed string literal. */
@@ -174,14 +178,14 @@ function failure(reason: RejectReason, detail: string): JsonFailure {
 }
 
 /** What stands in the place of a payload that may hold a secret and cannot be searched for it. */
-export function withheld(payload: Buffer, { reason }: JsonFailure): Buffer {
+export function withheld(payload: Buffer, { reason }: Pick<JsonFailure, 'reason'>): Buffer {
   return WITHHELD.test(payload.toString('latin1', 0, 100))
     ? payload
     : Buffer.from(`withheld ${payload.length} bytes: ${reason}`)
 }
 
 /** A withheld payload fails for the reason that its original did. */
-function withheldFailure(text: string): JsonFailure | undefined {
+export function withheldFailure(text: string): JsonFailure | undefined {
   const match = WITHHELD.exec(text)
   if (!match) return undefined
   return failure(match[2] as RejectReason, `${match[1]} bytes, not kept because they may hold a secret`)
@@ -199,8 +203,11 @@ function wellFormed(_name: string, value: unknown): unknown {
   return typeof value === 'string' ? toUSVString(value) : value
 }
 
-/** Reads a payload that must be one JSON object. A byte order mark before it is skipped. */
-export function parseJsonObject(payload: Buffer): JsonDocument | JsonFailure {
+/** A byte order mark before the value is skipped. */
+function parseJson<Result>(
+  payload: Buffer,
+  take: (value: JsonValue, written: JsonSource) => Result,
+): Result | JsonFailure {
   if (payload.length > MAX_JSON_BYTES) {
     return failure('too_large', `${payload.length} bytes of JSON; the limit is ${MAX_JSON_BYTES}`)
   }
@@ -215,7 +222,21 @@ export function parseJsonObject(payload: Buffer): JsonDocument | JsonFailure {
   } catch (error) {
     return withheldFailure(text) ?? syntaxFailure(error)
   }
-  return isJsonObject(value)
-    ? new JsonDocument(value, new JsonSource(json, payload, separators))
-    : failure('malformed_json', 'JSON, but not an object')
+  return take(value, new JsonSource(json, payload, separators))
+}
+
+function takeObject(value: JsonValue, written: JsonSource): JsonDocument | JsonFailure {
+  return isJsonObject(value) ? new JsonDocument(value, written) : failure('malformed_json', 'JSON, but not an object')
+}
+
+/** Reads a payload that must be one JSON object. */
+export function parseJsonObject(payload: Buffer): JsonDocument | JsonFailure {
+  return parseJson(payload, takeObject)
+}
+
+/** The text of a payload that must be one JSON array. */
+export function jsonArrayText(payload: Buffer): string | JsonFailure {
+  return parseJson(payload, (value, { text }) =>
+    Array.isArray(value) ? text : failure('malformed_json', 'JSON, but not an array'),
+  )
 }

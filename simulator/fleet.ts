@@ -3,7 +3,7 @@ import { Ledger } from './ledger.ts'
 import type { Message } from './message.ts'
 import { cycle, Random } from './random.ts'
 import type { Robot } from './robot.ts'
-import { ROBOT_TYPES, SIMULATED_PROTOCOLS, type SimulatedProtocol } from './robots/index.ts'
+import { ROBOT_TYPES, type SimulatedProtocol } from './robots/index.ts'
 
 export interface FleetOptions extends Partial<FaultRates> {
   /** When the robots boot, in epoch milliseconds. */
@@ -24,7 +24,9 @@ export interface FleetOptions extends Partial<FaultRates> {
   readonly shutDown?: boolean
 }
 
-export const FLEET_DEFAULTS = { seed: 1, robots: 12, protocols: SIMULATED_PROTOCOLS, name: 'sim', mishaps: 1 }
+const USUAL_PROTOCOLS: readonly SimulatedProtocol[] = ['oro', 'orsus']
+
+export const FLEET_DEFAULTS = { seed: 1, robots: 12, protocols: USUAL_PROTOCOLS, name: 'sim', mishaps: 1 }
 
 /** About how many messages a robot sends in a second. */
 export const MESSAGES_PER_ROBOT_SECOND = 1.85

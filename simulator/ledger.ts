@@ -12,6 +12,7 @@ export const VIEW_DETAILS = {
   odometry: '0',
   maps: '0',
   system_stats: 'toInt64(round(cpu_load * 1000))',
+  batteries: 'toInt64(round(soc * 1000))',
   key_values: 'CRC32(key)',
   alarms: '0',
   device_events: 'ifNull(seq, 0) + CRC32(kind)',
@@ -22,7 +23,7 @@ export type LedgerView = keyof typeof VIEW_DETAILS
 
 const BY_RECEIPT: Partial<Record<LedgerView, string>> = {
   // An Orsus will holds a time, and so does the end of a mission in the ORO SDK's timeless key/values.
-  device_events: "kind = 'offline'",
+  device_events: "kind = 'offline' AND protocol = 'orsus'",
   task_events: "match(device_id, '-sdk-[0-9]+$')",
 }
 

@@ -1,26 +1,15 @@
 import type * as fields from '../../proto/oro/fields.ts'
 import { MAX_MESSAGE_BYTES, MAX_TEXT_FILE_BYTES } from '../../proto/oro/limits.ts'
 import { CustomDataMessage, fieldSize, toNumber } from '../../proto/oro/messages.ts'
-import type { OwnValues } from '../../proto/records/table.ts'
 import { images, textFiles } from '../../proto/records/tables/files.ts'
 import { keyValues } from '../../proto/records/tables/key-values.ts'
 import { type Decoded, ignore, type Rejection, type Row, reject, row, rows } from '../decoder.ts'
+import { pairValues } from '../key-values.ts'
 import { MISSION_KEY, missionRow } from './missions.ts'
 import { type Format, identityOf, inflate, protobuf, protobufFailure, refuseLongList } from './payloads.ts'
-import { typeValue } from './values.ts'
 
 /** `key_value_payload` and `diagnostics_payload`: the members that hold no file. */
 const PAIR_FIELDS = [2, 5]
-
-function pairValues(
-  source: string,
-  pair: { key: string; value: string; label?: string },
-  is_event: boolean,
-): OwnValues<typeof keyValues> {
-  const { value, value_type, number, boolean } = typeValue(pair.value)
-  const { key, label = '' } = pair
-  return { source, key, label, value, value_type, number, boolean, raw_value: pair.value, is_event }
-}
 
 function decodePairs(source: string, pairs: fields.KeyValueCustomElement[], time: number, isEvent: boolean): Decoded {
   const refusal = refuseLongList(pairs.length, source)

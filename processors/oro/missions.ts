@@ -1,8 +1,8 @@
 import { type JsonDocument, parseJsonObject } from '../../proto/json.ts'
 import { taskEvents } from '../../proto/records/tables/events.ts'
 import { type Identity, type Row, row } from '../decoder.ts'
+import { strictJson } from '../key-values.ts'
 import { jsonTime, plausibleTime, storableTime } from '../time.ts'
-import { strictJson } from './values.ts'
 
 export const MISSION_KEY = 'mission_tracking'
 
@@ -70,6 +70,7 @@ export function missionRow(value: string, pairTime: number, identity: Identity):
     progress_detail: stepsOf(report),
     result: hasEnded ? report.string('data') : null,
     started_at: startOf(report),
+    seq: null,
     payload: report.text,
   }
   return row(taskEvents, values, (hasEnded && endTime) || pairTime, identity)

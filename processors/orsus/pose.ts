@@ -1,25 +1,9 @@
 import { isJsonObject, type JsonObject, type JsonValue } from '../../proto/json.ts'
 import type { PlainJsonReader } from '../../proto/plain-json.ts'
-
-export interface Pose {
-  readonly x: number
-  readonly y: number
-  readonly yaw: number | null
-  readonly frame_id: string
-}
+import { type Pose, quaternionYaw } from '../telemetry.ts'
 
 /** ROS nests an odometry message's position under `pose.pose`. */
 const MAX_POSE_NESTING = 2
-
-/** The quaternion need not be normalised, and a flat one may leave out `x` and `y`. */
-function quaternionYaw(orientation: JsonValue | undefined): number | null {
-  if (!isJsonObject(orientation)) return null
-  const { x = 0, y = 0, z, w } = orientation
-  if (typeof x !== 'number' || typeof y !== 'number' || typeof z !== 'number' || typeof w !== 'number') return null
-  const sine = 2 * (w * z + x * y)
-  const cosine = w * w + x * x - y * y - z * z
-  return sine === 0 && cosine === 0 ? null : Math.atan2(sine, cosine)
-}
 
 function yawOf({ theta, yaw, orientation }: JsonObject): number | null {
   if (typeof theta === 'number') return theta

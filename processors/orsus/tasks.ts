@@ -19,6 +19,7 @@ export function readTaskEvent(message: JsonDocument): Decoded {
     progress_detail: jsonText(message, 'progress_detail'),
     result: jsonText(message, 'mapping_result') ?? jsonText(message, 'map_edit_result'),
     started_at: null,
+    seq: null,
     payload: message.text,
   }
   return rows([row(taskEvents, values, jsonTime(timestamp))])

@@ -3,9 +3,10 @@ import { PlainJsonReader } from '../../proto/plain-json.ts'
 import type { Int64 } from '../../proto/records/column.ts'
 import { telemetry } from '../../proto/records/tables/telemetry.ts'
 import { type Decoded, type Decoder, type DeviceTime, type Identity, row, rows } from '../decoder.ts'
+import { type Pose, telemetryValues } from '../telemetry.ts'
 import { EARLIEST_PLAUSIBLE_MS, jsonTime } from '../time.ts'
 import { jsonDecoder } from './message.ts'
-import { type Pose, readPlainPose, readPose } from './pose.ts'
+import { readPlainPose, readPose } from './pose.ts'
 
 interface Reading {
   readonly stream: string
@@ -31,17 +32,7 @@ function identify(stream: string, seq: Int64, time: DeviceTime): Identity {
 
 function telemetryRow({ stream, seq, time, schema_version, payload, pose: shape }: Reading): Decoded {
   const pose = holdsPose(stream) ? shape : undefined
-  const values = {
-    stream,
-    seq,
-    schema_version,
-    payload,
-    has_pose: pose !== undefined,
-    x: pose?.x ?? 0,
-    y: pose?.y ?? 0,
-    yaw: pose?.yaw ?? null,
-    frame_id: pose?.frame_id ?? '',
-  }
+  const values = telemetryValues(stream, seq, schema_version, payload, pose)
   return rows([row(telemetry, values, time, seq === null ? undefined : identify(stream, seq, time))])
 }
 

@@ -50,6 +50,7 @@ export const taskEventReader = new ColumnReader(taskEvents, [
   'command_id',
   'error_msg',
   'started_at',
+  'seq',
 ])
 export type TaskEvent = ReturnType<typeof taskEventReader.rows>[number]
 

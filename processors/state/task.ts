@@ -11,6 +11,7 @@ interface Report {
   readonly id: bigint
   readonly arrival: bigint
   readonly ts: number
+  readonly seq: bigint
   /** Whether `ts` is the robot's own time. */
   readonly isDated: boolean
   /** False for a broker's replay that cannot be matched with its original. */
@@ -19,7 +20,15 @@ interface Report {
   readonly values: readonly (string | number | null)[]
 }
 
-type StoredReport = [id: string, arrival: string, ts: number, isDated: 0 | 1, isLive: 0 | 1, ...Report['values']]
+type StoredReport = [
+  id: string,
+  arrival: string,
+  ts: number,
+  seq: string,
+  isDated: 0 | 1,
+  isLive: 0 | 1,
+  ...Report['values'],
+]
 
 /** A record's `merge`. */
 export interface Merge {
@@ -47,6 +56,7 @@ function byRank(one: Report, other: Report): number {
     Number(isFinal(other)) - Number(isFinal(one)) ||
     Number(other.isLive) - Number(one.isLive) ||
     other.ts - one.ts ||
+    compare(other.seq, one.seq) ||
     compare(other.isDated ? 0n : other.arrival, one.isDated ? 0n : one.arrival) ||
     compare(other.id, one.id)
   )
@@ -57,6 +67,7 @@ function reportOf(event: TaskEvent): Report {
     id: BigInt(event.event_id),
     arrival: arrivalOf(event),
     ts: event.ts,
+    seq: BigInt(event.seq ?? 0),
     isDated: event.ts === event.device_ts,
     isLive: event.origin !== 'retained_by_receipt',
     values: FIELDS.map((field) => {
@@ -74,14 +85,22 @@ export class TaskState {
 
   constructor({ reports, outranked }: Merge = { reports: [], outranked: [] }) {
     this.#outranked = outranked
-    this.#reports = reports.map(([id, arrival, ts, isDated, isLive, ...values]) => {
-      return { id: BigInt(id), arrival: BigInt(arrival), ts, isDated: isDated === 1, isLive: isLive === 1, values }
+    this.#reports = reports.map(([id, arrival, ts, seq, isDated, isLive, ...values]) => {
+      return {
+        id: BigInt(id),
+        arrival: BigInt(arrival),
+        ts,
+        seq: BigInt(seq),
+        isDated: isDated === 1,
+        isLive: isLive === 1,
+        values,
+      }
     })
   }
 
   get merge(): Merge {
-    const reports = this.#reports.map(({ id, arrival, ts, isDated, isLive, values }): StoredReport => {
-      return [`${id}`, `${arrival}`, ts, isDated ? 1 : 0, isLive ? 1 : 0, ...values]
+    const reports = this.#reports.map(({ id, arrival, ts, seq, isDated, isLive, values }): StoredReport => {
+      return [`${id}`, `${arrival}`, ts, `${seq}`, isDated ? 1 : 0, isLive ? 1 : 0, ...values]
     })
     return { reports, outranked: this.#outranked }
   }

@@ -187,6 +187,7 @@ CREATE TABLE IF NOT EXISTS stored_task_events (
   progress_detail Nullable(String) CODEC(ZSTD(1)),
   result Nullable(String) CODEC(ZSTD(1)),
   started_at Nullable(DateTime64(3, 'UTC')) CODEC(ZSTD(1)),
+  seq Nullable(Int64) CODEC(ZSTD(1)),
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,

@@ -9,7 +9,7 @@ import { MERGED_TASKS } from './tasks.ts'
 import type { ViewDefinition } from './view.ts'
 
 const OUTCOMES = ['succeeded', 'failed', 'rejected', 'cancelled']
-const OUTCOME_RANK = 5
+const OUTCOME_RANK = 6
 
 const own = commandEvents.columns
 const columns = {
@@ -17,7 +17,7 @@ const columns = {
   command_id: column.text('Unique within the device. A command that holds no id gets its type and `event_id`.'),
   command_type: column.label('Kind of command. Empty when no message on it says.'),
   status: column.label(
-    '`sent`, `accepted`, `running`, `timeout` (unconfirmed), or an outcome: `succeeded`, `failed` or `rejected`.',
+    '`sent`, `received`, `accepted`, `running`, `timeout` (unconfirmed), or an outcome: `succeeded`, `failed`, `rejected` or `cancelled`.',
   ),
   robot_task_id: own.robot_task_id,
   task_status: column.nullable(column.label('Status of the task that it started. Null when none is known.')),
@@ -25,7 +25,7 @@ const columns = {
   message: own.message,
   params: own.params,
   data: own.data,
-  sent_at: column.nullable(column.time('When the command passed the bridge. Null when only answers were seen.')),
+  sent_at: column.nullable(column.time('When the command passed the bridge. Null when it was not seen live.')),
   updated_at: column.time('When the last message on it arrived. Repeats do not count.'),
   accept_ms: column.nullable(column.int64('From `sent_at` until `accepted` arrived.')),
   result_ms: column.nullable(column.int64('From `sent_at` until its outcome arrived.')),
@@ -33,24 +33,28 @@ const columns = {
 
 const READ = [
   ...Object.keys({ ...deviceColumns, ...own }).filter((name) => name !== 'payload'),
-  ...['received_at', 'event_id', 'version'],
+  ...['received_at', 'event_id', 'version', 'origin'],
 ]
 
 const STORED = `SELECT ${READ.join(', ')} FROM ${storageName(commandEvents.name)} FINAL
 WHERE ${visibleRows(commandEvents.name)} ${FINAL_SETTINGS}`
 
 /** A status that we do not know ranks with `running`. */
-const RANK = `multiIf(status IN ${sqlList(OUTCOMES)}, ${OUTCOME_RANK}, status = 'timeout', 4, status = 'accepted', 2,
-  status = 'sent', 1, status = '', 0, 3)`
+const RANK = `multiIf(status IN ${sqlList(OUTCOMES)}, ${OUTCOME_RANK}, status = 'timeout', 5, status = 'accepted', 3,
+  status = 'received', 2, status = 'sent', 1, status = '', 0, 4)`
+
+/** A broker's replay arrives when the bridge subscribes, which says nothing of when it was sent. */
+const LIVE_AT = "if(origin IN ('retained', 'retained_by_receipt'), NULL, received_at)"
 
 const MERGED = `
 SELECT ${DEVICE}, command_id, max(rank) AS top_rank, max(arrival) AS last_arrival,
   ${['status', 'error_code', 'message'].map((name) => `argMax(${name}, (rank, arrival)) AS top_${name}`).join(', ')},
-  argMax(received_at, (rank, arrival)) AS top_at,
+  argMax(tuple(live_at), (rank, arrival)).1 AS top_at,
   argMaxIf(command_type, (status = 'sent', rank, arrival), command_type != '') AS known_type,
   ${['robot_task_id', 'params', 'data'].map((name) => `argMaxIf(${name}, (rank, arrival), ${name} != '') AS known_${name}`).join(',\n  ')},
-  minOrNullIf(received_at, status = 'sent') AS first_sent, minOrNullIf(received_at, status = 'accepted') AS first_accepted
-FROM (SELECT *, -version AS arrival, ${RANK} AS rank FROM (${withCommandIds(STORED, READ)}) WHERE command_id != '')
+  minOrNullIf(live_at, status = 'sent') AS first_sent, minOrNullIf(live_at, status = 'accepted') AS first_accepted
+FROM (SELECT *, -version AS arrival, ${RANK} AS rank, ${LIVE_AT} AS live_at
+  FROM (${withCommandIds(STORED, READ)}) WHERE command_id != '')
 GROUP BY ${DEVICE}, command_id`
 
 const TASKS_BY_ID = `SELECT ${DEVICE}, task_id AS known_robot_task_id, merged_status AS status_by_id FROM (${MERGED_TASKS})`

@@ -12,7 +12,7 @@ const MERGED = [...Object.keys(mergedTaskColumns), 'started_at']
 const REPORTS = `
 SELECT ${DEVICE}, task_id, ${MERGED.join(', ')}, ts, -version AS arrival,
   ifNull(status IN ${sqlList(FINAL_STATUSES)}, 0) AS is_final, origin != 'retained_by_receipt' AS is_live,
-  (is_final, is_live, ts, if(ifNull(device_ts = ts, 0), 0, arrival), event_id) AS rank
+  (is_final, is_live, ts, ifNull(seq, 0), if(ifNull(device_ts = ts, 0), 0, arrival), event_id) AS rank
 FROM ${storageName(taskEvents.name)} FINAL ${FINAL_SETTINGS}`
 
 /** One row a task. `argMax` passes over nulls, which keeps the fields that a report omits. */

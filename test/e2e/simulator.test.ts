@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest'
 import { Fleet } from '../../simulator/fleet.ts'
 import { VIEW_DETAILS } from '../../simulator/ledger.ts'
 import { publish } from '../../simulator/publisher.ts'
+import { SIMULATED_PROTOCOLS } from '../../simulator/robots/index.ts'
 import { eventually } from '../support/eventually.ts'
 import { expectLedger } from '../support/ledger.ts'
 import { type Pipeline, startPipeline } from '../support/pipeline.ts'
@@ -17,7 +18,14 @@ const faults = { repeat: 0.1, reorder: 0.1, corrupt: 0.02 }
 const send = (fleet: Fleet) => publish(fleet, { url: pipeline.env.MQTT_URL ?? '', qos: 1 })
 
 test('the views hold what a fleet sent through repeats, reordering and corruption', async () => {
-  const fleet = new Fleet({ start, durationMs: 600_000, mishaps: 5, shutDown: true, ...faults })
+  const fleet = new Fleet({
+    start,
+    protocols: SIMULATED_PROTOCOLS,
+    durationMs: 600_000,
+    mishaps: 5,
+    shutDown: true,
+    ...faults,
+  })
   await send(fleet)
   for (const view of Object.keys(VIEW_DETAILS)) expect(fleet.ledger.rows(view), view).toBeGreaterThan(0)
   await pipeline.settled()

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
+import { typeValue } from '../../processors/key-values.ts'
 import { oro } from '../../processors/oro/index.ts'
 import { LASER_CONFIG, subtopics } from '../../processors/oro/subtopics.ts'
-import { typeValue } from '../../processors/oro/values.ts'
 import * as pb from '../../proto/oro/messages.ts'
 import { FROM_ROBOT, TO_ROBOT } from '../../proto/oro/topics.ts'
 import { tables } from '../../proto/records/index.ts'

@@ -3,8 +3,16 @@ import { builtInProtocols } from '../../processors/protocols.ts'
 import { locate } from '../../proto/protocol.ts'
 import { Fleet } from '../../simulator/fleet.ts'
 import type { Message } from '../../simulator/message.ts'
+import { SIMULATED_PROTOCOLS } from '../../simulator/robots/index.ts'
 
-const options = { start: Date.UTC(2026, 10, 13, 8), robots: 8, durationMs: 600_000, mishaps: 5, shutDown: true }
+const options = {
+  start: Date.UTC(2026, 10, 13, 8),
+  robots: 12,
+  protocols: SIMULATED_PROTOCOLS,
+  durationMs: 600_000,
+  mishaps: 5,
+  shutDown: true,
+}
 
 function decode({ channel: { topic }, payload }: Message) {
   const found = locate(builtInProtocols, topic)

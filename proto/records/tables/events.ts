@@ -39,6 +39,7 @@ export const taskEvents = eventTable({
     progress_detail: column.nullable(column.text('Phase and steps, as JSON text.')),
     result: column.nullable(column.text('What the task produced, as JSON text.')),
     started_at: column.nullable(column.time('When the task began, if the report says so.')),
+    seq: column.nullable(column.int64("The robot's counter, where it has one. It orders reports of the same time.")),
     payload: column.text('The whole report, as JSON text.'),
   },
   indexes: { by_task: 'task_id TYPE bloom_filter GRANULARITY 1' },
@@ -52,7 +53,7 @@ export const commandEvents = eventTable({
     command_id: column.text('Unique within the device. Empty on an answer that names no command.'),
     command_type: column.label('Kind of command. Answers may leave it empty.'),
     status: column.label(
-      '`sent`, then as the robot says: `accepted`, `running`, `succeeded`, `failed`, `rejected` or `timeout`.',
+      '`sent`, then as the robot says: `received`, `accepted`, `running`, `succeeded`, `failed`, `rejected`, `cancelled` or `timeout`.',
     ),
     robot_task_id: column.text('The task that the command started.'),
     error_code: column.label("The robot's code for a failure."),

@@ -1,6 +1,6 @@
 import { toUSVString } from 'node:util'
-import type { OwnValues } from '../../proto/records/table.ts'
-import type { keyValues } from '../../proto/records/tables/key-values.ts'
+import type { OwnValues } from '../proto/records/table.ts'
+import type { keyValues } from '../proto/records/tables/key-values.ts'
 
 export type TypedValue = Pick<OwnValues<typeof keyValues>, 'value' | 'value_type' | 'number' | 'boolean'>
 
@@ -47,4 +47,14 @@ export function typeValue(raw: string): TypedValue {
   if (BOOLEAN.test(trimmed)) return { ...typed(raw, 'boolean'), boolean: trimmed.toLowerCase() === 'true' }
   if (NOT_FINITE.test(trimmed)) return typed(raw, 'number', Number(trimmed))
   return typed(raw, trimmed === 'null' ? 'null' : 'text')
+}
+
+export function pairValues(
+  source: string,
+  pair: { key: string; value: string; label?: string },
+  is_event: boolean,
+): OwnValues<typeof keyValues> {
+  const { value, value_type, number, boolean } = typeValue(pair.value)
+  const { key, label = '' } = pair
+  return { source, key, label, value, value_type, number, boolean, raw_value: pair.value, is_event }
 }
