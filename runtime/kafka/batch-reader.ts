@@ -1,6 +1,6 @@
-import { gunzipSync } from 'node:zlib'
-import { Failure } from '../errors.ts'
+import { Failure, messageOf } from '../errors.ts'
 import { AT, ATTRIBUTE, checksum, MAGIC } from './batch-format.ts'
+import { COMPRESSIONS, codecs } from './compression.ts'
 import type { AbortedTransaction } from './internals.ts'
 
 class Cursor {
@@ -38,7 +38,7 @@ class Cursor {
   }
 }
 
-/** Its value is a view of the whole fetch: copy what must be kept. */
+/** Its value is a view of its whole batch or fetch: copy what must be kept. */
 export class KafkaRecord {
   readonly offset: number
   readonly timestamp: number
@@ -118,16 +118,24 @@ export function committedBatches(batches: Buffer[], aborted: readonly AbortedTra
 }
 
 function recordBytes(batch: Buffer): Buffer {
-  const codec = batch.readInt16BE(AT.attributes) & ATTRIBUTE.compression
-  const bytes = batch.subarray(AT.records)
-  if (codec > 1) throw new Failure(`A record batch has compression type ${codec}, which cannot be read.`)
-  return codec === 0 ? bytes : gunzipSync(bytes)
+  const compression = COMPRESSIONS[batch.readInt16BE(AT.attributes) & ATTRIBUTE.compression]
+  try {
+    if (!compression) throw new Error('its compression is unknown')
+    return codecs[compression].decompress(batch.subarray(AT.records))
+  } catch (error) {
+    throw new Failure(
+      `The record batch at offset ${readOffset(batch, AT.baseOffset)} cannot be read: ${messageOf(error)}.`,
+    )
+  }
 }
 
 /** The records with offsets in [from, to), read as they are asked for. */
 export function* readRecords(batches: readonly Buffer[], from: number, to: number): Generator<KafkaRecord> {
   for (const batch of batches) {
     const baseOffset = readOffset(batch, AT.baseOffset)
+    if (baseOffset >= to) return
+    // Compaction can leave a header with nothing behind it.
+    if (batch.length === AT.records) continue
     const brokerTime = (batch.readInt16BE(AT.attributes) & ATTRIBUTE.logAppendTime) !== 0
     const baseTimestamp = readOffset(batch, brokerTime ? AT.maxTimestamp : AT.baseTimestamp)
     const cursor = new Cursor(recordBytes(batch), 0)

@@ -1,7 +1,8 @@
 import { AT, checksum, MAGIC } from './batch-format.ts'
+import { COMPRESSIONS, type Compression, codecs } from './compression.ts'
 
 export interface Header {
-  readonly key: string
+  readonly key: string | Buffer
   readonly value: string | Buffer
 }
 
@@ -29,9 +30,30 @@ function sizeWithLength(length: number): number {
   return varintSize(length) + Math.max(length, 0)
 }
 
+function byteLength(value: string | Buffer): number {
+  return typeof value === 'string' ? Buffer.byteLength(value) : value.length
+}
+
+/** The memory of finished batches. Fresh memory costs page faults, and makes V8 collect its whole heap. */
+const spare = { buffers: [] as Buffer[], bytes: 0 }
+const MOST_SPARE_BYTES = 8 * 1024 * 1024
+const EMPTY = Buffer.alloc(0)
+
+function takeMemory(): Buffer {
+  const memory = spare.buffers.pop()
+  spare.bytes -= memory?.length ?? 0
+  return memory ?? Buffer.allocUnsafe(4096)
+}
+
+function returnMemory(memory: Buffer): void {
+  if (spare.bytes + memory.length > MOST_SPARE_BYTES) return
+  spare.bytes += memory.length
+  spare.buffers.push(memory)
+}
+
 /** Writes records straight into the bytes of one record batch. */
 export class BatchWriter {
-  #bytes = Buffer.allocUnsafe(4096)
+  #bytes = takeMemory()
   #end: number = AT.records
   #count = 0
   readonly #baseTimestamp: number
@@ -55,7 +77,7 @@ export class BatchWriter {
     let length = 1 + varintSize(timestampDelta) + varintSize(this.#count) + varintSize(headers.length)
     length += sizeWithLength(key.length) + sizeWithLength(value?.length ?? -1)
     for (const header of headers) {
-      length += sizeWithLength(Buffer.byteLength(header.key)) + sizeWithLength(Buffer.byteLength(header.value))
+      length += sizeWithLength(byteLength(header.key)) + sizeWithLength(byteLength(header.value))
     }
     this.#reserve(sizeWithLength(length))
     this.#writeVarint(length)
@@ -72,13 +94,19 @@ export class BatchWriter {
     if (timestamp > this.#maxTimestamp) this.#maxTimestamp = timestamp
   }
 
-  finish(): Buffer {
-    const batch = this.#bytes.subarray(0, this.#end)
+  /** Call it once. Records that compression would not shrink stay as they are, so a batch never outgrows `size`. */
+  finish(compression: Compression = 'none'): Buffer {
+    const plain = this.#bytes.subarray(AT.records, this.#end)
+    const packed = codecs[compression].compress(plain)
+    const shrank = packed.length < plain.length
+    const batch = Buffer.concat([this.#bytes.subarray(0, AT.records), shrank ? packed : plain])
+    returnMemory(this.#bytes)
+    this.#bytes = EMPTY
     batch.writeBigInt64BE(0n, AT.baseOffset)
     batch.writeInt32BE(batch.length - AT.leaderEpoch, AT.length)
     batch.writeInt32BE(-1, AT.leaderEpoch)
     batch.writeInt8(MAGIC, AT.magic)
-    batch.writeInt16BE(0, AT.attributes)
+    batch.writeInt16BE(shrank ? COMPRESSIONS.indexOf(compression) : 0, AT.attributes)
     batch.writeInt32BE(this.#count - 1, AT.lastOffsetDelta)
     batch.writeBigInt64BE(BigInt(this.#baseTimestamp), AT.baseTimestamp)
     batch.writeBigInt64BE(BigInt(this.#maxTimestamp), AT.maxTimestamp)
@@ -102,7 +130,7 @@ export class BatchWriter {
   }
 
   #writeBytes(value: string | Buffer | null): void {
-    const length = value === null ? -1 : typeof value === 'string' ? Buffer.byteLength(value) : value.length
+    const length = value === null ? -1 : byteLength(value)
     this.#writeVarint(length)
     if (value === null) return
     if (typeof value === 'string') this.#bytes.write(value, this.#end)

@@ -51,7 +51,11 @@ export async function deliver(link: KafkaLink, outboxes: readonly Outbox[], pati
   const queues = new Map<string, { topic: string; partition: number; unconfirmed: Buffer[] }>()
   for (const { topic, batches } of outboxes) {
     for (const [partition, writers] of batches.entries()) {
-      const queue = { topic: topic.name, partition, unconfirmed: writers.map((writer) => writer.finish()) }
+      const queue = {
+        topic: topic.name,
+        partition,
+        unconfirmed: writers.map((writer) => writer.finish(link.settings.KAFKA_COMPRESSION)),
+      }
       if (writers.length > 0) queues.set(partitionKey(queue), queue)
     }
   }

@@ -2,6 +2,7 @@ import { UsageError } from '../errors.ts'
 import { list, matching, oneOf, text, yesOrNo } from '../parsers.ts'
 import { optionalSetting, orFile, renewedSecret, type SettingValues, setting, together } from '../settings.ts'
 import { certificates, checkTls, tlsSettings } from '../tls.ts'
+import { COMPRESSIONS } from './compression.ts'
 
 const access = {
   KAFKA_BROKERS: setting(
@@ -62,6 +63,11 @@ export const kafkaAccessSettings = together(access, (values) => {
 
 export const kafkaSettings = {
   ...kafkaAccessSettings,
+  KAFKA_COMPRESSION: setting(
+    `How to compress what is written to Kafka: ${COMPRESSIONS.join(', ')}. All of them are read.`,
+    oneOf(...COMPRESSIONS),
+    'zstd',
+  ),
   TOPIC_PREFIX: setting(
     'Starts the name of every Kafka topic and consumer group.',
     matching(/^[A-Za-z0-9][\w.-]{0,199}$/, 'letters, digits, dots, dashes and underscores'),

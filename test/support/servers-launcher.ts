@@ -9,7 +9,9 @@ import type { ServerProvider } from './servers-provider.ts'
 export const launcherProvider: ServerProvider = {
   async start(wanted) {
     const dir = await mkdtemp(join(tmpdir(), 'fleetstream-test-'))
-    const kafka = wanted.kafka && { javaOptions: [SHORT_RUN], ...wanted.kafka }
+    // Kafka would look for topics to compact only every 15 s.
+    const properties = { 'log.cleaner.backoff.ms': 1000, ...wanted.kafka?.properties }
+    const kafka = wanted.kafka && { javaOptions: [SHORT_RUN], ...wanted.kafka, properties }
     const servers = await launch(dir, { ...wanted, kafka })
     void servers.died.then((failure) => console.error(failure.message))
     return {
