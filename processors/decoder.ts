@@ -9,6 +9,8 @@ export type DeviceTime = number | null
 export interface IdentityKey {
   /** The fields as one text. Put free text last, so that no two sets of fields give the same. */
   readonly key: string
+  /** Two more fields. Numbers are quicker to hash than to print. */
+  readonly numbers?: readonly [number, number]
   /** Whether the row's time is among the fields. */
   readonly holdsTime?: boolean
   /** Whether the payload's bytes count too. */

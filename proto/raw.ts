@@ -54,10 +54,29 @@ export function receiptOf({ header, partition, offset }: RawMessage): string {
   return headerField(header, 'receipt') ?? `p${partition}-${offset}`
 }
 
+const RECEIPT_FIELD = ';receipt='
+const DIGIT_ZERO = 48
+
+/** The low bits of the number that ends the receipt. It runs for every message, so it cuts no string. */
+function receiptCounter({ header, offset }: RawMessage): number {
+  const start = header.indexOf(RECEIPT_FIELD)
+  if (start < 0) return offset % ARRIVALS_PER_MILLISECOND
+  let counter = 0
+  for (let at = start + RECEIPT_FIELD.length; at < header.length && header[at] !== ';'; at++) {
+    const digit = header.charCodeAt(at) - DIGIT_ZERO
+    counter = digit >= 0 && digit <= 9 ? (counter * 10 + digit) & (ARRIVALS_PER_MILLISECOND - 1) : 0
+  }
+  return counter
+}
+
+/** Making a bigint of a time is slow, and a busy bridge gives many messages the same. */
+let millisecond = { time: 0, order: 0n }
+
 /** A number that grows with each arrival: by `received_at`, then by the receipt's counter. */
-export function arrivalOrder(receivedAt: number, receipt: string): bigint {
-  const counter = Number(receipt.slice(receipt.lastIndexOf('-') + 1)) & (ARRIVALS_PER_MILLISECOND - 1)
-  return BigInt.asIntN(64, (BigInt(receivedAt) << 20n) | BigInt(counter))
+export function arrivalOrder(message: RawMessage): bigint {
+  const time = message.receivedAt
+  if (time !== millisecond.time) millisecond = { time, order: BigInt.asIntN(64, BigInt(time) << 20n) }
+  return BigInt.asIntN(64, millisecond.order + BigInt(receiptCounter(message)))
 }
 
 /** The `received_at` of an `arrivalOrder`. */

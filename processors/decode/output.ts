@@ -16,6 +16,7 @@ const FULL_CONTAINER_BYTES = 480 * 1024
 const FRAMING_BYTES = 16 * 1024
 /** Rows can be far larger than their messages, so a batch may have to be sent in parts. */
 const FULL_OUTPUT_BYTES = 8 * 1024 * 1024
+const MOST_KEPT_BYTES = 8 * 1024 * 1024
 const ANY_PARTITION = -1
 
 export type DerivedShapes = Readonly<Record<DerivedTopic, TopicShape>>
@@ -75,11 +76,17 @@ export class RowOutput {
 
   /** Returns once Kafka holds every row that was added. */
   async flush(patience: Patience): Promise<void> {
+    let kept = 0
     for (const [table, writers] of this.#writers) {
-      for (const [partition, writer] of writers) if (writer.size > 0) this.#seal(table, partition, writer)
+      for (const [partition, writer] of writers) {
+        const wasUsed = writer.size > 0
+        if (wasUsed) this.#seal(table, partition, writer)
+        // The next batch is likely to be like this one, and fresh memory is slow.
+        if (wasUsed && kept + writer.capacity <= MOST_KEPT_BYTES) kept += writer.capacity
+        else writers.delete(partition)
+      }
     }
     const outboxes = [...this.#outboxes.values()]
-    this.#writers.clear()
     this.#outboxes.clear()
     this.#size = 0
     await deliver(this.#link, outboxes, patience)

@@ -13,6 +13,7 @@ export interface Route {
   readonly addressBytes: Buffer
   readonly decoder: Decoder
   readonly deviceHash: bigint
+  readonly topicHash: bigint
 }
 
 const MOST_ROUTES = 250_000
@@ -42,6 +43,7 @@ export class Routes {
       addressBytes: encodeAddress(address),
       decoder: found?.protocol.decoderFor(located, topic) ?? keepUndecoded,
       deviceHash: hashText(address.device_key),
+      topicHash: hashText(topic),
     }
     if (this.#known.size >= MOST_ROUTES) this.#known.clear()
     if (topic.length <= MAX_TOPIC_LENGTH) this.#known.set(topic, route)

@@ -2,7 +2,7 @@ import { arrivalOrder, isRetainedReplay, type RawMessage, RECONCILED_FIELD, rece
 import type { Origin, Stamp, Table } from '../../proto/records/table.ts'
 import type { Identity, Row } from '../decoder.ts'
 import { keyTime, plausibleTime, storableTime } from '../time.ts'
-import { hashBytes, hashText } from './hash.ts'
+import { hashBytes, hashText, hashWithNumbers } from './hash.ts'
 import type { Route } from './routes.ts'
 
 export interface StampedRow {
@@ -17,10 +17,11 @@ export function wholeRow({ route, stamp, values }: StampedRow): Record<string, u
   return { ...route.address, ...stamp, ...values }
 }
 
-function identityHash(identity: Identity, message: RawMessage, route: Route, receipt: string): bigint {
-  if (identity === 'receipt') return hashText(receipt, route.deviceHash)
-  if (identity === 'content') return hashBytes(message.payload, hashText(route.topic))
-  const fields = hashText(identity.key, route.deviceHash)
+function identityHash(identity: Identity, message: RawMessage, route: Route): bigint {
+  if (identity === 'receipt') return hashText(receiptOf(message), route.deviceHash)
+  if (identity === 'content') return hashBytes(message.payload, route.topicHash)
+  const { key, numbers } = identity
+  const fields = numbers ? hashWithNumbers(key, numbers, route.deviceHash) : hashText(key, route.deviceHash)
   return identity.withContent ? hashBytes(message.payload, fields) : fields
 }
 
@@ -50,18 +51,17 @@ function originOf({ identity, sender }: Row, retained: boolean): Origin {
 /** Gives a message's rows their times, ids and order of arrival. */
 export function stampRows(rows: readonly Row[], message: RawMessage, route: Route): StampedRow[] {
   const { receivedAt } = message
-  const receipt = receiptOf(message)
   const retained = isRetainedReplay(message.header)
   // The robot did not publish it, so it does not move `last_seen`.
   const fetched = message.header.endsWith(RECONCILED_FIELD)
-  const version = BigInt.asIntN(64, -arrivalOrder(receivedAt, receipt))
+  const version = BigInt.asIntN(64, -arrivalOrder(message))
   const places = rows.length > 1 ? new Map<Table, number>() : undefined
   let hashed: Identity | undefined
   let hash = 0n
 
   return rows.map((row) => {
     const { table, identity, time } = row
-    if (identity !== hashed) hash = identityHash(identity, message, route, receipt)
+    if (identity !== hashed) hash = identityHash(identity, message, route)
     hashed = identity
     const place = places?.get(table) ?? 0
     places?.set(table, place + 1)

@@ -1,23 +1,27 @@
-import type { Type } from 'avsc'
-import { avroType, recordSchema, tableSchema } from './avro.ts'
+import { tableSchema } from './avro.ts'
+import { AvroWriter, type RecordEncoder, recordEncoder } from './avro-writer.ts'
 import { ContainerFormat } from './container.ts'
 import { type AddressValues, addressColumns, type Stamp, stampColumns, type Table } from './table.ts'
 
 // An Avro record is its fields one after the other, so a row is written in three parts.
-const addressType = avroType(recordSchema('address', addressColumns))
-const stampType = avroType(recordSchema('stamp', stampColumns))
+const writeAddress = recordEncoder(addressColumns)
+const writeStamp = recordEncoder(stampColumns)
+
+const scratch = new AvroWriter()
 
 /** The same for every row of a topic, so worth keeping. */
 export function encodeAddress(address: AddressValues): Buffer {
-  return addressType.toBuffer(address)
+  scratch.end = 0
+  writeAddress(scratch, address)
+  return Buffer.from(scratch.bytes.subarray(0, scratch.end))
 }
 
-const encodings = new Map<Table, { format: ContainerFormat; ownType: Type }>()
+const encodings = new Map<Table, { format: ContainerFormat; writeValues: RecordEncoder }>()
 
-function encodingOf(table: Table): { format: ContainerFormat; ownType: Type } {
+function encodingOf(table: Table): { format: ContainerFormat; writeValues: RecordEncoder } {
   const encoding = encodings.get(table) ?? {
     format: ContainerFormat.forSchema(tableSchema(table)),
-    ownType: avroType(recordSchema(table.name, table.columns)),
+    writeValues: recordEncoder(table.columns),
   }
   encodings.set(table, encoding)
   return encoding
@@ -26,15 +30,15 @@ function encodingOf(table: Table): { format: ContainerFormat; ownType: Type } {
 /** Gathers rows of one table into a container. */
 export class RowWriter {
   readonly #format: ContainerFormat
-  readonly #ownType: Type
-  #bytes = Buffer.allocUnsafe(2048)
+  readonly #writeValues: RecordEncoder
+  readonly #rows = new AvroWriter()
   #end = 0
   #rowCount = 0
 
   constructor(table: Table) {
-    const { format, ownType } = encodingOf(table)
+    const { format, writeValues } = encodingOf(table)
     this.#format = format
-    this.#ownType = ownType
+    this.#writeValues = writeValues
   }
 
   /** Bytes of rows so far. */
@@ -42,37 +46,30 @@ export class RowWriter {
     return this.#end
   }
 
+  /** Bytes of memory that it holds on to. */
+  get capacity(): number {
+    return this.#rows.bytes.length
+  }
+
   /** False for a row over `maxBytes`. Throws when a value is not of its column's type. Neither leaves a trace. */
   append(address: Buffer, stamp: Stamp, values: object, maxBytes: number): boolean {
-    for (;;) {
-      let at = this.#end + address.length
-      at = this.#encode(stampType, stamp, at)
-      at = this.#encode(this.#ownType, values, at)
-      if (at - this.#end > maxBytes) return false
-      if (at <= this.#bytes.length) {
-        this.#bytes.set(address, this.#end)
-        this.#end = at
-        this.#rowCount++
-        return true
-      }
-      const larger = Buffer.allocUnsafe(Math.max(at, 2 * this.#bytes.length))
-      this.#bytes.copy(larger, 0, 0, this.#end)
-      this.#bytes = larger
-    }
+    const rows = this.#rows
+    rows.end = this.#end
+    rows.raw(address)
+    writeStamp(rows, stamp)
+    this.#writeValues(rows, values)
+    if (rows.end - this.#end > maxBytes) return false
+    this.#end = rows.end
+    this.#rowCount++
+    return true
   }
 
   /** The container of all rows so far. The writer starts over. */
   take(): Buffer {
     const container = Buffer.concat(
-      this.#format.pieces([{ rowCount: this.#rowCount, rows: this.#bytes.subarray(0, this.#end) }]),
+      this.#format.pieces([{ rowCount: this.#rowCount, rows: this.#rows.bytes.subarray(0, this.#end) }]),
     )
     this.#end = this.#rowCount = 0
     return container
-  }
-
-  /** Where the value ends, even when that is past the buffer. */
-  #encode(type: Type, value: object, at: number): number {
-    const end = type.encode(value, this.#bytes, at)
-    return end < 0 ? this.#bytes.length - end : end
   }
 }
