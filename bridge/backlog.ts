@@ -48,7 +48,7 @@ export class Backlog extends EventEmitter<{ arrival: []; confirmed: [] }> {
 
   add(packet: IPublishPacket, connection: IStream): void {
     if (!this.#copies.isCopy(packet)) this.#records.append(packet, this.#outbox)
-    if (packet.messageId !== undefined) this.#acknowledgements.owe(connection, packet.messageId)
+    if (packet.qos > 0) this.#acknowledgements.owe(connection, packet)
     if (++this.#count === 1) this.emit('arrival')
   }
 

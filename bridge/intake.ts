@@ -2,6 +2,7 @@ import type { IPublishPacket, IStream, MqttClient } from 'mqtt'
 import { log } from '../runtime/log.ts'
 import { counter } from '../runtime/metrics.ts'
 import type { Backlog } from './backlog.ts'
+import { divertMessages } from './message-reader.ts'
 
 /** Past this the bridge stops reading, and the broker holds the rest. A broker may overrun the receive window. */
 const MOST_BYTES = 64 * 1024 * 1024
@@ -12,19 +13,21 @@ const STALLED_MS = 5000
 const CHECK_MS = 1000
 const PINGREQ = Buffer.from([0xc0, 0])
 
-/** MQTT.js sends no PUBACK for a message whose handler reports an error, and goes on to the next. */
-const WITHHOLD_ACK = new Error('acknowledged later')
-
 const shed = counter('bridge_shed_messages', 'QoS 0 messages dropped because Kafka was away and memory was full.')
 
-type Done = (error?: Error) => void
+/** The messages of one read that the backlog has yet to take. */
+interface Read {
+  readonly messages: readonly IPublishPacket[]
+  readonly connection: IStream
+  readonly done: () => void
+}
 
 /** Takes messages from the MQTT client into the backlog, within bounded memory. */
 export class Intake {
   readonly #client: MqttClient
   readonly #backlog: Backlog
   readonly #timer: NodeJS.Timeout
-  #held: { packet: IPublishPacket; connection: IStream; done: Done } | undefined
+  #held: Read | undefined
   #shedCount = 0
   #busy = false
   #closing = false
@@ -32,7 +35,7 @@ export class Intake {
   constructor(client: MqttClient, backlog: Backlog) {
     this.#client = client
     this.#backlog = backlog
-    client.handleMessage = (packet, done) => this.#offer(packet, client.stream, done)
+    divertMessages(client, (connection) => (messages, done) => this.#offer({ messages, connection, done }))
     backlog.on('confirmed', () => {
       this.#busy = true
       this.#offerHeld()
@@ -47,25 +50,24 @@ export class Intake {
     this.#check()
   }
 
-  #offer(packet: IPublishPacket, connection: IStream, done: Done): void {
+  #offer(read: Read): void {
+    const refused = read.messages.findIndex((packet) => !this.#take(packet, read.connection))
+    this.#held = refused < 0 ? undefined : { ...read, messages: read.messages.slice(refused) }
+    if (refused < 0) read.done()
+  }
+
+  /** False when the message has to wait. */
+  #take(packet: IPublishPacket, connection: IStream): boolean {
     const promised = packet.qos > 0
-    if (promised && this.#closing) {
-      done(WITHHOLD_ACK)
-    } else if (this.#backlog.bytes < (promised ? MOST_BYTES : MOST_BYTES_AT_QOS_0)) {
-      this.#backlog.add(packet, connection)
-      done(promised ? WITHHOLD_ACK : undefined)
-    } else if (!promised && this.#backlog.waitingMs >= STALLED_MS) {
-      this.#shedCount++
-      done()
-    } else {
-      this.#held = { packet, connection, done }
-    }
+    if (promised && this.#closing) return true
+    if (this.#backlog.bytes < (promised ? MOST_BYTES : MOST_BYTES_AT_QOS_0)) this.#backlog.add(packet, connection)
+    else if (!promised && this.#backlog.waitingMs >= STALLED_MS) this.#shedCount++
+    else return false
+    return true
   }
 
   #offerHeld(): void {
-    const held = this.#held
-    this.#held = undefined
-    if (held) this.#offer(held.packet, held.connection, held.done)
+    if (this.#held) this.#offer(this.#held)
   }
 
   #check(): void {

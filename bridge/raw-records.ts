@@ -15,6 +15,7 @@ interface Destination {
 }
 
 const MOST_DESTINATIONS = 250_000
+const DIGIT_ZERO = 48
 const EMPTY = Buffer.alloc(0)
 
 function propertyHeaders(properties: NonNullable<IPublishPacket['properties']>): Header[] {
@@ -32,10 +33,38 @@ function propertyHeaders(properties: NonNullable<IPublishPacket['properties']>):
   )
 }
 
+/** The `mqtt` header up to its counter. Digits are written in place, as text for each message is slow to encode. */
+class CountingHeader {
+  readonly start: string
+  #value = EMPTY
+  #headers: readonly Header[] = []
+  /** The first count that has more digits. */
+  #limit = 0
+
+  constructor(start: string) {
+    this.start = start
+  }
+
+  /** They hold until the next call, whose count must be higher. */
+  headers(count: number): readonly Header[] {
+    if (count >= this.#limit) {
+      this.#limit = 10 ** `${count}`.length
+      this.#value = Buffer.from(`${this.start}${count}`)
+      this.#headers = [{ key: Buffer.from(MQTT_HEADER), value: this.#value }]
+    }
+    for (let at = this.#value.length - 1, rest = count; rest > 0; at--) {
+      const tens = Math.floor(rest / 10)
+      this.#value[at] = DIGIT_ZERO + rest - 10 * tens
+      rest = tens
+    }
+    return this.#headers
+  }
+}
+
 /** Turns MQTT messages into raw records: masked, stamped with a receipt, and stubbed when too large. */
 export class RawRecords {
   readonly #protocols: readonly ProtocolContract[]
-  readonly #headerStarts: string[]
+  readonly #facts: CountingHeader[]
   readonly #destinations = new Map<string, Destination>()
   #partitions = 0
   #arrivals = 0
@@ -44,8 +73,10 @@ export class RawRecords {
   constructor(protocols: readonly ProtocolContract[]) {
     this.#protocols = protocols
     const run = randomBytes(6).toString('hex')
-    this.#headerStarts = Array.from({ length: 12 }, (_, flags) =>
-      headerStart({ qos: flags >> 2, retain: (flags & 2) !== 0, dup: (flags & 1) !== 0 }, run),
+    this.#facts = Array.from(
+      { length: 12 },
+      (_, flags) =>
+        new CountingHeader(headerStart({ qos: flags >> 2, retain: (flags & 2) !== 0, dup: (flags & 1) !== 0 }, run)),
     )
   }
 
@@ -55,17 +86,22 @@ export class RawRecords {
     const payload = masker ? masker(original) : original
     const receivedAt = this.#tick()
     const flags = (packet.qos << 2) | (packet.retain ? 2 : 0) | (packet.dup ? 1 : 0)
-    const facts = `${this.#headerStarts[flags]}${this.#arrivals}${payload === original ? '' : MASKED_FIELD}`
-    const headers: Header[] = [{ key: MQTT_HEADER, value: facts }]
-    if (packet.properties) for (const header of propertyHeaders(packet.properties)) headers.push(header)
+    const facts = this.#facts[flags] as CountingHeader
+    const isPlain = payload === original && !packet.properties
+    const headers = isPlain ? facts.headers(this.#arrivals) : this.#headers(facts, packet, payload !== original)
 
     if (payload.length <= MAX_PAYLOAD_BYTES && recordSize(key, payload, headers) <= outbox.topic.maxBatchBytes) {
       outbox.append(partition, receivedAt, key, payload, headers)
       return
     }
     log.warn({ topic: packet.topic, bytes: payload.length }, 'a message is too large; keeping its size and hash')
-    const stub = facts + stubFields(payload.length, createHash('sha256').update(payload).digest('hex'))
+    const stub = headers[0]?.value + stubFields(payload.length, createHash('sha256').update(payload).digest('hex'))
     outbox.append(partition, receivedAt, key, EMPTY, [{ key: MQTT_HEADER, value: stub }])
+  }
+
+  #headers({ start }: CountingHeader, { properties }: IPublishPacket, masked: boolean): Header[] {
+    const value = `${start}${this.#arrivals}${masked ? MASKED_FIELD : ''}`
+    return [{ key: MQTT_HEADER, value }, ...(properties ? propertyHeaders(properties) : [])]
   }
 
   /** Counts an arrival, and gives its time, which never runs backwards. */

@@ -34,7 +34,7 @@ export class Session {
   #shortConnections = 0
   #refusal: Failure | undefined
 
-  /** Starts to connect, so `claim` must be fresh. A resumed session delivers at once. */
+  /** `claim` must be fresh when `keep` starts. */
   constructor(settings: BridgeSettings, claim: Claim, filters: readonly string[]) {
     this.#claim = claim
     this.#filters = filters
@@ -46,6 +46,7 @@ export class Session {
       resubscribe: false,
       keepalive: 30,
       reconnectPeriod: 0,
+      manualConnect: true,
       properties: { sessionExpiryInterval: NEVER_EXPIRES, receiveMaximum: RECEIVE_WINDOW },
     })
     this.client.on('error', (error) => {
@@ -60,13 +61,13 @@ export class Session {
   async keep(signal: AbortSignal, onSubscribed: () => void): Promise<void> {
     try {
       for (;;) {
+        this.client.connect()
         const cause = await this.#attend(signal, onSubscribed)
         await pause(RECONNECT_MS, signal)
         if (this.#refusal) throw this.#refusal
         if (signal.aborted) return
         this.#outage.failed(cause)
         await this.#claim.renew({ signal })
-        this.client.connect()
       }
     } finally {
       this.#outage.forget()
