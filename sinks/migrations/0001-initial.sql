@@ -941,3 +941,82 @@ ENGINE = Null;
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_repeats TO stored_activity AS
 SELECT record, origin, device_key, channel, -min(version) AS arrival
 FROM stored_repeats GROUP BY record, origin, device_key, channel;
+
+CREATE TABLE IF NOT EXISTS stored_touched_hours (
+  record LowCardinality(String),
+  hour DateTime('UTC'),
+  device_key LowCardinality(String),
+  touched_at SimpleAggregateFunction(max, DateTime64(3, 'UTC')),
+  INDEX by_time touched_at TYPE minmax GRANULARITY 1
+)
+ENGINE = AggregatingMergeTree
+ORDER BY (record, hour, device_key);
+
+CREATE TABLE IF NOT EXISTS stored_hour_summaries (
+  record LowCardinality(String),
+  hour DateTime('UTC'),
+  device_key LowCardinality(String),
+  oldest_received_at DateTime('UTC'),
+  source LowCardinality(String),
+  metres Float64,
+  moving_seconds Float32 CODEC(ZSTD(1)),
+  reporting_seconds Float32 CODEC(ZSTD(1)),
+  first_sample Tuple(Int64, Int64, Int64, Float64, Float64, UInt64),
+  last_sample Tuple(Int64, Int64, Int64, Float64, Float64, UInt64),
+  last_seqs Array(Tuple(String, Int64, Int64, Int64, Int64)),
+  tasks Array(Tuple(UInt64, Int64, Int64, Int64, Int64, UInt8)) CODEC(ZSTD(1)),
+  computed_at DateTime64(6, 'UTC') CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree(computed_at)
+PARTITION BY toYYYYMM(hour)
+ORDER BY (record, hour, device_key);
+
+CREATE TABLE IF NOT EXISTS stored_hours (
+  hour DateTime('UTC'),
+  device_key LowCardinality(String),
+  protocol LowCardinality(String),
+  region LowCardinality(String),
+  tenant_id LowCardinality(String),
+  device_id LowCardinality(String),
+  metres Float64,
+  source LowCardinality(String),
+  moving Float32 CODEC(ZSTD(1)),
+  reporting Float32 CODEC(ZSTD(1)),
+  connected Float32 CODEC(ZSTD(1)),
+  busy Float32 CODEC(ZSTD(1)),
+  stays_connected Bool,
+  stays_busy Bool,
+  earlier_seqs Array(Tuple(String, Int64, Int64, Int64)),
+  computed_at DateTime64(6, 'UTC') CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree(computed_at)
+PARTITION BY toYYYYMM(hour)
+ORDER BY (hour, device_key);
+
+CREATE TABLE IF NOT EXISTS stored_labels (
+  device_key LowCardinality(String),
+  protocol LowCardinality(String),
+  region LowCardinality(String),
+  tenant_id LowCardinality(String),
+  device_id LowCardinality(String),
+  labels Map(String, String),
+  imported_at DateTime64(6, 'UTC')
+)
+ENGINE = ReplacingMergeTree(imported_at)
+ORDER BY (device_key, protocol, region, tenant_id, device_id);
+
+CREATE MATERIALIZED VIEW IF NOT EXISTS stored_touched_hours_from_telemetry TO stored_touched_hours AS
+SELECT 'telemetry' AS record, toStartOfHour(ts) AS hour, device_key, now64(3, 'UTC') AS touched_at
+FROM stored_telemetry GROUP BY record, hour, device_key;
+
+CREATE MATERIALIZED VIEW IF NOT EXISTS stored_touched_hours_from_odometry TO stored_touched_hours AS
+SELECT 'odometry' AS record, toStartOfHour(ts) AS hour, device_key, now64(3, 'UTC') AS touched_at
+FROM stored_odometry GROUP BY record, hour, device_key;
+
+CREATE MATERIALIZED VIEW IF NOT EXISTS stored_touched_hours_from_task_events TO stored_touched_hours AS
+SELECT 'task_events' AS record, toStartOfHour(ts) AS hour, device_key, now64(3, 'UTC') AS touched_at
+FROM stored_task_events GROUP BY record, hour, device_key;
+
+CREATE MATERIALIZED VIEW IF NOT EXISTS stored_touched_hours_from_device_events TO stored_touched_hours AS
+SELECT if(kind = 'heartbeat' AND seq IS NOT NULL AND boot_id != '', 'heartbeats', 'device_events') AS record, toStartOfHour(received_at) AS hour, device_key, now64(3, 'UTC') AS touched_at
+FROM stored_device_events GROUP BY record, hour, device_key;

@@ -8,6 +8,7 @@ import {
   stampColumns,
   type Table,
 } from '../../proto/records/table.ts'
+import { derivedTables, TOUCHED_HOURS, TOUCHES } from './derived.ts'
 
 /** Partitions are months within these years, plus one for the rest, so that wild clocks cannot flood them. */
 const PARTITIONED_YEARS = { from: 2020, until: 2060 }
@@ -87,7 +88,23 @@ SELECT ${record}, origin, device_key, channel, -min(version) AS arrival
 FROM ${storageName(table.name)} GROUP BY record, origin, device_key, channel`
 }
 
+function touchFeeds(): string[] {
+  return [...TOUCHES].map(
+    ([
+      { name },
+      { record, time },
+    ]) => `CREATE MATERIALIZED VIEW IF NOT EXISTS ${TOUCHED_HOURS}_from_${name} TO ${TOUCHED_HOURS} AS
+SELECT ${record} AS record, toStartOfHour(${time}) AS hour, device_key, now64(3, 'UTC') AS touched_at
+FROM ${storageName(name)} GROUP BY record, hour, device_key`,
+  )
+}
+
 /** The storage that today's declarations call for. The migrations must add up to it. */
 export function declaredStorage(): string[] {
-  return [activityTable(), ...tables.flatMap((table) => [storageTable(table), activityFeed(table)])]
+  return [
+    activityTable(),
+    ...tables.flatMap((table) => [storageTable(table), activityFeed(table)]),
+    ...derivedTables.map(({ name, lines, engine }) => createTable(name, lines, engine)),
+    ...touchFeeds(),
+  ]
 }

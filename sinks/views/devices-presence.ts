@@ -12,6 +12,10 @@ const OTHER_FACTS = ['hostname', 'device_type', 'model', 'capabilities'] as cons
 /** What a robot says of itself. */
 export const FACTS = [...HEARTBEAT_FACTS, ...OTHER_FACTS] as const
 
+export const BEATS_BY_BOOT = `
+SELECT ${summary.keys.join(', ')}, max(${summary.maxima.first_version}) AS first_version, max(${summary.maxima.top}) AS top
+FROM ${STORED} WHERE ${flag} = 1 GROUP BY ${summary.keys.join(', ')}`
+
 /**
  * Device events, with all the heartbeats of a boot standing as one: that of highest `seq`, as it first arrived. They
  * are read without FINAL, which a maximum does not need, so that the table's projection can answer.
@@ -23,12 +27,9 @@ FROM ${STORED} FINAL WHERE ${flag} = 0 ${FINAL_SETTINGS}
 UNION ALL
 SELECT ${DEVICE}, '', 'heartbeat', boot_id, top.1, -top.2, -first_version, 'robot',
   ${[...HEARTBEAT_FACTS.map((_, index) => `toString(top.${index + 4})`), ...OTHER_FACTS.map(() => "''")].join(', ')}
-FROM (
-  SELECT ${summary.keys.join(', ')}, max(${summary.maxima.first_version}) AS first_version, max(${summary.maxima.top}) AS top
-  FROM ${STORED} WHERE ${flag} = 1 GROUP BY ${summary.keys.join(', ')}
-)`
+FROM (${BEATS_BY_BOOT})`
 
-const IS_REPLAY = "source IN ('retained', 'retained_by_receipt')"
+export const IS_REPLAY = "source IN ('retained', 'retained_by_receipt')"
 const SHOWS_BOOT = "event IN ('register', 'heartbeat') AND boot_id != ''"
 
 /** One row per boot and topic. All times are arrivals, and 0 is never. */

@@ -19,12 +19,12 @@ const columns = {
   ...{ sw_version, hostname, ip, device_type, model, capabilities, health },
 }
 
-const KEY_PARTS = Object.keys(deviceColumns)
+export const KEY_PARTS = Object.keys(deviceColumns)
   .slice(1)
   .map((name, index) => `toLowCardinality(splitByChar('/', device_key)[${index + 1}]) AS ${name}`)
 
 /** Who sent a dead letter or a message on an unknown topic is not known, so neither overrules a will. */
-const ACTIVE = `
+export const ACTIVE = `
 SELECT device_key, ${KEY_PARTS.join(', ')}, maxIf(arrival, origin = 'robot') AS last_live,
   maxIf(arrival, origin = 'robot' AND record != '${otherMessages.name}') AS last_data
 FROM ${ACTIVITY} WHERE origin != 'cloud' AND record != '${deadLetters.name}' AND device_key != ''
