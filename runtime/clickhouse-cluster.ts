@@ -45,6 +45,8 @@ const ENGINE = /^ENGINE = (\w*MergeTree)(?:\((.*)\))?$/m
 const KEEP_REPEATS = 'replicated_deduplication_window = 0'
 
 function replicated(createTable: string, cluster: Cluster): string {
+  // It keeps no rows, and only feeds materialized views.
+  if (/^ENGINE = Null$/m.test(createTable)) return createTable
   const [line, engine, parameters] = ENGINE.exec(createTable) ?? []
   if (!line) throw new Error(`this table cannot be replicated: ${createTable}`)
   const all = [`'${keeperRoot(cluster)}{database}/{table}'`, "'{replica}'", ...(parameters ? [parameters] : [])]

@@ -1,6 +1,7 @@
 import { topicName } from '../proto/topics.ts'
 import { clickhouseErrorType, clickhouseSettings, type Database, withDatabase } from '../runtime/clickhouse.ts'
 import { type KafkaLink, withKafka } from '../runtime/kafka/link.ts'
+import { replicationSettings } from '../runtime/kafka/replication.ts'
 import { kafkaSettings } from '../runtime/kafka/settings.ts'
 import { createTopics, growTopic, listPartitions, listTopics } from '../runtime/kafka/topics.ts'
 import { log } from '../runtime/log.ts'
@@ -10,6 +11,7 @@ import { optionalSetting, type SettingValues } from '../runtime/settings.ts'
 import { declaredCatalogue, presentCatalogue } from './schema/differences.ts'
 import { CREATE_LEDGER, markApplied, readLedger, refuseNewerSchema } from './schema/ledger.ts'
 import { allSteps } from './schema/migrations.ts'
+import { refuseSplitData } from './schema/replicas.ts'
 import { DEFAULT_PARTITIONS, topicDefinitions } from './schema/topics.ts'
 
 export const migrateSettings = {
@@ -18,6 +20,7 @@ export const migrateSettings = {
     `Partitions of new topics (${DEFAULT_PARTITIONS} if left out). A higher number later grows the raw topic.`,
     integer(1, 10_000),
   ),
+  ...replicationSettings,
   ...clickhouseSettings,
 }
 export type MigrateSettings = SettingValues<typeof migrateSettings>
@@ -32,7 +35,7 @@ async function migrateTopics(link: KafkaLink, settings: MigrateSettings, patienc
   const hasEvents = (await listTopics(link, patience)).includes(events)
   const eventPartitions = hasEvents ? (await listPartitions(link, events, patience)).length : undefined
   const definitions = topicDefinitions(prefix, wanted ?? DEFAULT_PARTITIONS, eventPartitions)
-  const created = await createTopics(link, definitions, patience)
+  const created = await createTopics(link, definitions, patience, settings.KAFKA_REPLICATION_FACTOR)
   if (created.length > 0) log.info({ topics: created }, 'created topics')
 
   const raw = topicName(prefix, 'raw')
@@ -53,6 +56,8 @@ async function migrateTables(database: Database, patience: Patience): Promise<st
   const missing = [...declaredCatalogue().keys()].filter((name) => !present.has(name))
   // Running everything again brings back a table that someone dropped.
   const applied = missing.length === 0 ? await readLedger(database, patience) : []
+  // That this replica has the database says nothing of the others.
+  if (applied.length === 0 && database.cluster) await database.execute(createDatabase(database.name), patience)
   if (applied.length === 0) await database.execute(CREATE_LEDGER, patience)
   for (const step of allSteps()) {
     if (applied.some(({ name }) => name === step.name)) continue
@@ -63,13 +68,14 @@ async function migrateTables(database: Database, patience: Patience): Promise<st
 }
 
 async function migrateDatabase(settings: MigrateSettings, patience: Patience): Promise<string[]> {
+  const outside = (work: (server: Database) => Promise<void>): Promise<void> =>
+    withDatabase(settings, work, { enter: false })
+  await outside((server) => refuseSplitData(server, settings.CLICKHOUSE_CLUSTER, patience))
   return withDatabase(settings, async (database) => {
     // Asking first spares a user who may not create databases.
     await database.execute('SELECT 1', patience).catch(async (error: unknown) => {
       if (clickhouseErrorType(error) !== 'UNKNOWN_DATABASE') throw error
-      await withDatabase(settings, (server) => server.execute(createDatabase(database.name), patience), {
-        enter: false,
-      })
+      await outside((server) => server.execute(createDatabase(database.name), patience))
     })
     return migrateTables(database, patience)
   })

@@ -7,6 +7,7 @@ import { integer } from '../runtime/parsers.ts'
 import { type SettingValues, setting } from '../runtime/settings.ts'
 import { PendingInserts } from './pending.ts'
 import { refuseNewerSchema } from './schema/ledger.ts'
+import { refuseSplitData } from './schema/replicas.ts'
 
 export const sinkSettings = {
   ...kafkaSettings,
@@ -22,6 +23,7 @@ export async function runSink(settings: SettingValues<typeof sinkSettings>, sign
   await withDatabase(settings, async (database) => {
     // Wrong credentials show now, not at the first row.
     await database.execute('SELECT 1', { signal }, { waitsFor: () => true })
+    await refuseSplitData(database, settings.CLICKHOUSE_CLUSTER, { signal })
     await refuseNewerSchema(database, { signal })
     await withKafka(settings, (link) =>
       consume(settings, subscription, signal, async ({ batches, commit, patience }) => {

@@ -11,6 +11,7 @@ import { sqlScript, topicScript } from '../../sinks/definitions.ts'
 import { migrate, migrateSettings } from '../../sinks/migrate.ts'
 import { planRetention, retentionSettings } from '../../sinks/retention.ts'
 import { databaseDifferences, topicDifferences } from '../../sinks/schema/differences.ts'
+import { refuseSplitData } from '../../sinks/schema/replicas.ts'
 import { topicDefinitions } from '../../sinks/schema/topics.ts'
 import { type Define, useSettings } from '../command.ts'
 
@@ -45,6 +46,7 @@ async function check(settings: Values, patience: Patience): Promise<void> {
         ...(await databaseDifferences(database, patience)),
       ]
       if (found.length > 0) return found
+      await refuseSplitData(database, settings.CLICKHOUSE_CLUSTER, patience)
       return (await planRetention(link, database, settings, patience)).map(({ summary }) => summary)
     }),
   )

@@ -7,12 +7,14 @@ import { catalogue } from '../../cli/catalogue.ts'
 import { clickhouseSettings, withDatabase } from '../../runtime/clickhouse.ts'
 import { Failure } from '../../runtime/errors.ts'
 import { withKafka } from '../../runtime/kafka/link.ts'
+import { tokenSource } from '../../runtime/kafka/oauth.ts'
 import { kafkaSettings } from '../../runtime/kafka/settings.ts'
-import { listTopics } from '../../runtime/kafka/topics.ts'
+import { listPartitions, listTopics } from '../../runtime/kafka/topics.ts'
 import { connectMqtt, firstConnection, mqttSettings } from '../../runtime/mqtt.ts'
 import { readSettings } from '../../runtime/settings.ts'
 import { KEY_PASSWORD, makeCertificates } from '../support/certificates.ts'
 import type { Env } from '../support/cli.ts'
+import { COMMAND_USERS, leastAcls, leastGrants, printedTopics } from '../support/least-rights.ts'
 import { mapOdom } from '../support/messages.ts'
 import { Pipeline } from '../support/pipeline.ts'
 import {
@@ -32,7 +34,7 @@ import { privateServers } from '../support/servers.ts'
 const certificates = await makeCertificates()
 const { path, write, pair } = certificates
 const { addresses: mqtt, options: mosquitto } = await securedMosquitto(certificates)
-const servers = await privateServers({ mosquitto, kafka: await securedKafka(certificates, []) })
+const servers = await privateServers({ mosquitto, kafka: await securedKafka(certificates, COMMAND_USERS) })
 const kafka = servers.kafka[0].listeners
 const clickhouse = new URL(servers.env.CLICKHOUSE_URL)
 const proxy = async (name: string, more = {}) => tlsProxy({ ...(await pair(name)), ...more }, Number(clickhouse.port))
@@ -220,6 +222,26 @@ describe('an outage is not taken for a mistake', () => {
   })
 })
 
+test('a token is renewed at half its life, and used to its end while the service is away', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] })
+  onTestFinished(() => {
+    vi.useRealTimers()
+    tokens.away = false
+  })
+  const nextToken = tokenSource(readSettings(kafkaSettings, clientCredentials()))
+  const after = (seconds: number) => {
+    vi.setSystemTime(Date.now() + 1000 * seconds)
+    return nextToken()
+  }
+  const first = await after(0)
+  expect(await after(290)).toBe(first)
+  const second = await after(20)
+  expect(second).not.toBe(first)
+  tokens.away = true
+  expect(await after(500)).toBe(second)
+  await expect(after(100)).rejects.toThrow('answers HTTP 503')
+})
+
 test('the token file is read again for every login', async () => {
   const settings = readSettings(
     kafkaSettings,
@@ -307,4 +329,59 @@ test('every message arrives once over TLS and WebSocket, and no secret is shown'
   expect(JSON.stringify((await pipeline.records('bridges')).map(({ key, value }) => `${key}${value}`))).not.toMatch(
     SECRETS,
   )
+})
+
+test('every command works with the least rights of the manual, on topics that an administrator made', async () => {
+  const strict = ['select_from_system_db_requires_grant', 'table_engines_require_grant'].map(
+    (name) => `<${name}>true</${name}>`,
+  )
+  const config = `<access_control_improvements>${strict.join('')}</access_control_improvements>`
+  const own = await privateServers({ clickhouse: { config, users: leastGrants(KAFKA_PASSWORD) } })
+  const least = new Pipeline(
+    { ...servers.env, CLICKHOUSE_URL: own.clickhouse.url, CLICKHOUSE_DATABASE: 'fleet' },
+    own.stop,
+  )
+  onTestFinished(least.stop)
+  const as = (user: string) => ({
+    ...sasl('PLAIN', { KAFKA_USERNAME: user }),
+    CLICKHOUSE_USERNAME: user,
+    CLICKHOUSE_PASSWORD: KAFKA_PASSWORD,
+  })
+  const succeeds = async (args: string[], env: Env = {}) => {
+    const { code, stdout, stderr } = await least.cli(args, { ...as(args[0]), ...env })
+    expect(code, stdout + stderr).toBe(0)
+    return stdout
+  }
+  const topics = printedTopics(await succeeds(['migrate', '--print', 'topics'], { KAFKA_REPLICATION_FACTOR: '1' }))
+  await least.kafka.use(least.patience, async (session) => {
+    await (await session.admin()).createAcls({ acl: leastAcls(least.prefix) })
+    await (await session.admin()).createTopics({ topics, waitForLeaders: false })
+  })
+  await listPartitions(least.kafka, topics[topics.length - 1].topic, least.patience)
+
+  await succeeds(['migrate'], { RETENTION_VIEWS: 'all=18000d' })
+  const names = ['bridge', 'process', 'sink'] as const
+  const stages = await Promise.all(names.map((name) => least.start(name, as(name))))
+  await least.execute('ALTER TABLE stored_telemetry ADD CONSTRAINT near CHECK seq < 100')
+  const task = { task_id: 'T1', status: 'running' }
+  await least.publish(mapOdom('amr', 1, 1.7e12), { topic: 'sys/eu/acme/amr/task/uplink', payload: task })
+  await least.settled()
+  const [counted, printed] = await Promise.all([
+    succeeds(['query', 'SELECT count() AS poses FROM poses']),
+    succeeds(['tail', 'raw', '--exit']),
+    succeeds(['audit']),
+    succeeds(['migrate', '--check']),
+    'status' in catalogue && succeeds(['status']),
+  ])
+  expect(counted).toBe('poses\n1\n')
+  expect(printed).toContain('map_odom')
+  await least.publish(mapOdom('amr', 100, 1.7e12))
+  await expect.poll(() => least.count('dead_letters')).toBe(1)
+  await expect.poll(() => least.records('task-state')).toHaveLength(1)
+  for (const stage of stages) expect(await stage.stop(), stage.stderr).toBe(0)
+
+  const [topic, group] = await Promise.all([least.cli(['bridge'], as('sink')), least.cli(['process'], as('tail'))])
+  expect([topic.code, group.code]).toEqual([1, 1])
+  expect(topic.stderr).toMatch(/^fleetstream: Kafka at .* this user may not describe the topic/m)
+  expect(group.stderr).toMatch(/^fleetstream: Kafka at .*authorization failed/m)
 })

@@ -118,7 +118,7 @@ export function tlsProxy(options: TlsOptions, port: number) {
 
 /** A stand-in for an identity provider: the client-credentials grant for `fleet`, scope `kafka`. */
 export async function tokenService(certificates: Certificates) {
-  const state = { away: false, granted: 0 }
+  const state = { away: false }
   const login = `Basic ${btoa(`fleet:${encodeURIComponent(PASSWORD)}`)}`
   const server = createHttpsServer(await certificates.pair('server'), async (request, response) => {
     const asked = await text(request)
@@ -126,7 +126,6 @@ export async function tokenService(certificates: Certificates) {
     if (request.headers.authorization !== login || asked !== 'grant_type=client_credentials&scope=kafka') {
       return response.writeHead(401).end(JSON.stringify({ error: 'invalid_client', error_description: WRONG_PASSWORD }))
     }
-    state.granted++
     response.end(JSON.stringify({ access_token: token(600), expires_in: 600 }))
   })
   return Object.assign(state, await listen(server))
