@@ -4,6 +4,7 @@ import { Failure, messageOf } from '../errors.ts'
 import { type Patience, waitOut } from '../outage.ts'
 import { openSocket } from '../probe.ts'
 import { tlsFault } from '../tls.ts'
+import { reportCoordinatorRefusals } from './coordinator.ts'
 import { createCluster } from './internals.ts'
 import { isBrokenLogin, KafkaLogin } from './login.ts'
 import type { KafkaSettings } from './settings.ts'
@@ -69,7 +70,7 @@ export class KafkaSession {
 
   /** Connected, with recent metadata for `topics`. */
   async cluster(topics: readonly string[] = []): Promise<Cluster> {
-    this.#cluster ??= createCluster(this.kafka, METADATA_MAX_AGE_MS)
+    this.#cluster ??= reportCoordinatorRefusals(createCluster(this.kafka, METADATA_MAX_AGE_MS))
     await this.#cluster.connect()
     try {
       await this.#cluster.addMultipleTargetTopics([...topics])

@@ -380,8 +380,9 @@ test('every command works with the least rights of the manual, on topics that an
   await expect.poll(() => least.records('task-state')).toHaveLength(1)
   for (const stage of stages) expect(await stage.stop(), stage.stderr).toBe(0)
 
-  const [topic, group] = await Promise.all([least.cli(['bridge'], as('sink')), least.cli(['process'], as('tail'))])
-  expect([topic.code, group.code]).toEqual([1, 1])
+  const [topic, group] = [least.spawn(['bridge'], as('sink')), least.spawn(['process'], as('tail'))]
+  await expect.poll(() => [topic.running, group.running]).toEqual([false, false])
+  expect([await topic.exited, await group.exited]).toEqual([1, 1])
   expect(topic.stderr).toMatch(/^fleetstream: Kafka at .* this user may not describe the topic/m)
-  expect(group.stderr).toMatch(/^fleetstream: Kafka at .*authorization failed/m)
+  expect(group.stderr).toMatch(/^fleetstream: Kafka at .* this user may not use the (consumer group|transactional id)/m)
 })
