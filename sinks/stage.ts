@@ -5,6 +5,8 @@ import { withKafka } from '../runtime/kafka/link.ts'
 import { kafkaSettings } from '../runtime/kafka/settings.ts'
 import { integer } from '../runtime/parsers.ts'
 import { type SettingValues, setting } from '../runtime/settings.ts'
+import { runTogether } from '../runtime/shutdown.ts'
+import { hoursSettings, keepHoursFresh } from './hours/refresh.ts'
 import { PendingInserts } from './pending.ts'
 import { refuseNewerSchema } from './schema/ledger.ts'
 import { refuseSplitData } from './schema/replicas.ts'
@@ -12,6 +14,7 @@ import { refuseSplitData } from './schema/replicas.ts'
 export const sinkSettings = {
   ...kafkaSettings,
   ...clickhouseSettings,
+  ...hoursSettings,
   SINK_FLUSH_MS: setting('The longest that a row waits for its insert to fill.', integer(0, 60_000), '400'),
 }
 
@@ -25,19 +28,21 @@ export async function runSink(settings: SettingValues<typeof sinkSettings>, sign
     await database.execute('SELECT 1', { signal }, { waitsFor: () => true })
     await refuseSplitData(database, settings.CLICKHOUSE_CLUSTER, { signal })
     await refuseNewerSchema(database, { signal })
-    await withKafka(settings, (link) =>
-      consume(settings, subscription, signal, async ({ batches, commit, patience }) => {
-        const pending = new PendingInserts(database, link)
-        const store = async (): Promise<void> => {
-          await pending.flush(patience)
-          await commit()
-        }
-        for await (const fetched of batches()) {
-          for (const partition of fetched) pending.add(partition)
-          if (pending.isDue(settings.SINK_FLUSH_MS)) await store()
-        }
-        await store()
-      }),
-    )
+    const insert = (stop: AbortSignal): Promise<void> =>
+      withKafka(settings, (link) =>
+        consume(settings, subscription, stop, async ({ batches, commit, patience }) => {
+          const pending = new PendingInserts(database, link)
+          const store = async (): Promise<void> => {
+            await pending.flush(patience)
+            await commit()
+          }
+          for await (const fetched of batches()) {
+            for (const partition of fetched) pending.add(partition)
+            if (pending.isDue(settings.SINK_FLUSH_MS)) await store()
+          }
+          await store()
+        }),
+      )
+    await runTogether([insert, (stop) => keepHoursFresh(database, settings.HOURS_REFRESH, stop)], signal)
   })
 }
