@@ -10,6 +10,7 @@ import {
   type ClickHouseSettings,
   createClient,
   type DataFormat,
+  type ExecResult,
 } from '@clickhouse/client'
 import { type Cluster, clusterOf, clusterSettings, settingsFor, statementFor } from './clickhouse-cluster.ts'
 import { Failure, messageOf } from './errors.ts'
@@ -86,6 +87,13 @@ export interface SentTable {
   readonly data: readonly Buffer[]
 }
 
+export interface DatabaseOptions {
+  /** If false, requests run outside the database, which need not exist. */
+  readonly enter?: boolean
+  /** How long the server may be silent in a request. */
+  readonly timeoutMs?: number
+}
+
 /** ClickHouse, with outages waited out. A request may reach the server more than once. */
 export class Database {
   readonly name: string
@@ -96,8 +104,7 @@ export class Database {
   readonly #endpoint: Endpoint
   #hasAnswered = false
 
-  /** Without `enter`, requests run outside the database, which need not exist. */
-  constructor(access: ClickHouseAccess, { enter = true } = {}) {
+  constructor(access: ClickHouseAccess, { enter = true, timeoutMs = REQUEST_TIMEOUT_MS }: DatabaseOptions = {}) {
     const { CLICKHOUSE_URL, CLICKHOUSE_DATABASE } = access
     const { origin, pathname, protocol } = new URL(CLICKHOUSE_URL.address)
     const tls = protocol === 'https:' ? tlsOptions('CLICKHOUSE', access) : undefined
@@ -115,7 +122,7 @@ export class Database {
       http_agent: tls && new Agent({ ...tls, keepAlive: true }),
       database: enter ? CLICKHOUSE_DATABASE : undefined,
       application: 'fleetstream',
-      request_timeout: REQUEST_TIMEOUT_MS,
+      request_timeout: timeoutMs,
       keep_alive: { enabled: true, eagerly_destroy_stale_sockets: true },
       log: { level: ClickHouseLogLevel.OFF },
     })
@@ -161,14 +168,17 @@ export class Database {
     return answer.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []))
   }
 
-  /** The answer's bytes as they come, in any of ClickHouse's formats unless the SQL names its own. */
-  async stream(sql: string, patience: Patience, request: Request & { format: string }): Promise<Readable> {
-    const settings = { ...request.settings, default_format: request.format as DataFormat }
-    return this.#attempt(
-      sql,
-      patience,
-      { ...request, settings },
-      async (common) => (await this.client.exec(common)).stream,
+  /**
+   * The answer's bytes as they come, in any of ClickHouse's formats unless the SQL names its own. The statement is
+   * sent once, as it may not be safe to repeat.
+   */
+  async stream(sql: string, signal: AbortSignal, format: string, query_id: string): Promise<ExecResult<Readable>> {
+    const settings = { default_format: format as DataFormat }
+    return this.#attempt(sql, { signal }, { settings }, (common) =>
+      this.client.exec({ ...common, query_id }).catch((error: unknown) => {
+        if (error instanceof ClickHouseError) throw error
+        throw new Failure(`${this.server} did not answer, and may still run the statement: ${messageOf(error)}`)
+      }),
     )
   }
 
@@ -236,7 +246,7 @@ export class Database {
 export async function withDatabase<Result>(
   access: ClickHouseAccess,
   work: (database: Database) => Promise<Result>,
-  options?: { enter: boolean },
+  options?: DatabaseOptions,
 ): Promise<Result> {
   const database = new Database(access, options)
   try {
