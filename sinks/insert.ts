@@ -1,4 +1,7 @@
-import type { Block, ContainerFormat } from '../proto/records/container.ts'
+import { tableSchema } from '../proto/records/avro.ts'
+import { type Block, ContainerFormat } from '../proto/records/container.ts'
+import { tables } from '../proto/records/index.ts'
+import { allColumns } from '../proto/records/table.ts'
 import { clickhouseErrorType, type Database } from '../runtime/clickhouse.ts'
 import { messageOf } from '../runtime/errors.ts'
 import type { Patience } from '../runtime/outage.ts'
@@ -40,18 +43,38 @@ const SETTINGS = {
   async_insert: 0,
   // A replay inserts the same bytes again on purpose.
   insert_deduplicate: 0,
+  // Each of these costs a tenth of an insert. The second would only do early what FINAL and merges do anyway.
+  input_format_parallel_parsing: 0,
+  optimize_on_insert: 0,
   max_partitions_per_insert_block: `${MOST_PARTITIONS}`,
 } as const
+
+/** For longer rows, reading a sent table's multipart body costs ClickHouse more than `plainStructure` saves. */
+const SHORT_ROW_BYTES = 512
+
+/**
+ * ClickHouse's Avro reader fills a LowCardinality column value by value, which takes a third of an insert. So short
+ * rows of today's schema travel as a table with plain strings, and are converted a column at a time.
+ */
+function plainStructure({ record, format, blocks }: Insert): string | undefined {
+  const table = tables.find(({ name }) => name === record)
+  const excess = blocks.reduce((sum, { rows, rowCount }) => sum + rows.length - SHORT_ROW_BYTES * rowCount, 0)
+  if (!table || excess > 0 || !format.matches(ContainerFormat.forSchema(tableSchema(table)).header)) return undefined
+  const columns = Object.entries(allColumns(table))
+  return columns.map(([name, { sql }]) => `\`${name}\` ${sql.replace(/^LowCardinality\((.*)\)$/, '$1')}`).join(', ')
+}
 
 async function send(database: Database, insert: Insert, patience: Patience, mayRefuse: boolean): Promise<void> {
   const { record, format, blocks } = insert
   // Named, a column that does not exist yet is an error to wait out. Unnamed, it would be skipped in silence.
   const columns = format.schema.fields.map(({ name }) => `\`${name}\``).join(', ')
-  await database.execute(`INSERT INTO ${storageName(record)} (${columns}) FORMAT Avro`, patience, {
-    data: format.pieces(blocks),
-    settings: SETTINGS,
-    waitsFor: (type) => !(mayRefuse && CAUSED_BY_A_ROW.has(type)),
-  })
+  const into = `INSERT INTO ${storageName(record)} (${columns})`
+  const request = { settings: SETTINGS, waitsFor: (type: string) => !(mayRefuse && CAUSED_BY_A_ROW.has(type)) }
+  const [data, structure] = [format.pieces(blocks), plainStructure(insert)]
+  if (structure) {
+    const sent = { name: 'sent', structure, format: 'Avro', data }
+    await database.rowsGiven([sent], `${into} SELECT * FROM sent`, patience, request)
+  } else await database.execute(`${into} FORMAT Avro`, patience, { ...request, data })
 }
 
 /** Waits until ClickHouse takes every row. */

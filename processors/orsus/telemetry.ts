@@ -27,7 +27,8 @@ function holdsPose(stream: string): boolean {
 /** `seq` restarts with the process. Only a set clock tells two runs apart, so without one the content counts too. */
 function identify(stream: string, seq: Int64, time: DeviceTime): Identity {
   const withContent = time === null || time < EARLIEST_PLAUSIBLE_MS
-  return { key: `${seq}|${time}|${stream}`, holdsTime: true, withContent }
+  if (typeof seq === 'bigint') return { key: `${seq}|${time}|${stream}`, holdsTime: true, withContent }
+  return { key: stream, numbers: [seq, time ?? 0], holdsTime: true, withContent }
 }
 
 function telemetryRow({ stream, seq, time, schema_version, payload, pose: shape }: Reading): Decoded {
