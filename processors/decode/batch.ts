@@ -27,7 +27,8 @@ export class DecodeBatch {
     return this.#output.isFull
   }
 
-  add(message: RawMessage, window: RepeatWindow): void {
+  /** Returns all the rows that the message yields: repeats too, and its dead letter. */
+  add(message: RawMessage, window: RepeatWindow): readonly StampedRow[] {
     const outcome = this.#decoder.decode(message)
     let written = 0
     let refusal: Rejection | undefined
@@ -39,9 +40,14 @@ export class DecodeBatch {
       refusal = this.#output.add(row) ?? refusal
       written++
     }
-    if (refusal) this.#count(this.#setAside(message, refusal))
-    else if (outcome.kind === 'rows' && written === 0) this.#counts.repeat++
+    if (refusal) {
+      const rejected = this.#setAside(message, refusal)
+      this.#count(rejected)
+      return [...outcome.rows, ...rejected.rows]
+    }
+    if (outcome.kind === 'rows' && written === 0) this.#counts.repeat++
     else this.#count(outcome)
+    return outcome.rows
   }
 
   /** Returns once Kafka holds all that was added. */

@@ -3,9 +3,9 @@ import type { Stamp } from '../../proto/records/table.ts'
 const id = new BigInt64Array(1)
 const idHalves = new Int32Array(id.buffer)
 
-/** A slot has three fields of eight bytes. The first is the id, in halves: comparing bigints is slow. */
-const FIELDS = 3
-const [KEY_TIME, OFFSET_PLUS_ONE] = [1, 2]
+/** A slot has four fields of eight bytes. The first is the id, in halves: comparing bigints is slow. */
+const FIELDS = 4
+const [KEY_TIME, OFFSET_PLUS_ONE, RECEIVED_AT] = [1, 2, 3]
 
 /**
  * Remembers where recent rows of one partition first stood. It only saves work: storage removes the same repeats,
@@ -24,7 +24,7 @@ export class RepeatWindow {
   }
 
   /** True only when a copy stood at a lower offset, so a record that is read again is not its own repeat. */
-  isRepeat({ event_id, key_ts, raw_offset }: Stamp): boolean {
+  isRepeat({ event_id, key_ts, raw_offset, received_at }: Stamp): boolean {
     if (this.#slots === 0) return false
     id[0] = typeof event_id === 'bigint' ? event_id : BigInt(event_id)
     const low = idHalves[0] ?? 0
@@ -37,11 +37,13 @@ export class RepeatWindow {
       this.#ids[2 * at] === low &&
       this.#ids[2 * at + 1] === high &&
       this.#numbers[at + KEY_TIME] === key_ts
-    if (seen && firstOffset < offset) return true
+    // Where bridges overlap, a later offset can hold the first arrival.
+    if (seen && firstOffset < offset && (this.#numbers[at + RECEIVED_AT] ?? 0) <= received_at) return true
     this.#ids[2 * at] = low
     this.#ids[2 * at + 1] = high
     this.#numbers[at + KEY_TIME] = key_ts
     this.#numbers[at + OFFSET_PLUS_ONE] = offset + 1
+    this.#numbers[at + RECEIVED_AT] = received_at
     return false
   }
 }

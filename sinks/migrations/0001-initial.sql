@@ -34,7 +34,8 @@ CREATE TABLE IF NOT EXISTS stored_telemetry (
   yaw Nullable(Float64) CODEC(ZSTD(1)),
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -68,7 +69,8 @@ CREATE TABLE IF NOT EXISTS stored_alarms (
   message String CODEC(ZSTD(1)),
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -108,7 +110,8 @@ CREATE TABLE IF NOT EXISTS stored_command_events (
   reply_keys Array(String) CODEC(ZSTD(1)),
   reply_to String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -150,6 +153,7 @@ CREATE TABLE IF NOT EXISTS stored_device_events (
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   is_beat UInt8 MATERIALIZED kind = 'heartbeat' AND seq IS NOT NULL AND boot_id != '',
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1,
   PROJECTION summary (SELECT is_beat, device_key, protocol, region, tenant_id, device_id, boot_id, max(version), max(tuple(ifNull(seq, 0), version, inserted_at, health, sw_version, ip)) GROUP BY is_beat, device_key, protocol, region, tenant_id, device_id, boot_id)
 )
 ENGINE = ReplacingMergeTree(version)
@@ -191,6 +195,7 @@ CREATE TABLE IF NOT EXISTS stored_task_events (
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1,
   INDEX by_task task_id TYPE bloom_filter GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -228,7 +233,8 @@ CREATE TABLE IF NOT EXISTS stored_key_values (
   raw_value String CODEC(ZSTD(1)),
   is_event Bool CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -262,7 +268,8 @@ CREATE TABLE IF NOT EXISTS stored_gps_fixes (
   accuracy Nullable(Float32) CODEC(ZSTD(1)),
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -299,7 +306,8 @@ CREATE TABLE IF NOT EXISTS stored_laser_configs (
   range_max Float64 CODEC(ZSTD(1)),
   beam_count Int32 CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -333,7 +341,8 @@ CREATE TABLE IF NOT EXISTS stored_laser_scans (
   yaw Float32 CODEC(ZSTD(1)),
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -375,7 +384,8 @@ CREATE TABLE IF NOT EXISTS stored_maps (
   format_version Int64 CODEC(ZSTD(1)),
   png String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -409,7 +419,8 @@ CREATE TABLE IF NOT EXISTS stored_odometry (
   angular_speed Nullable(Float32) CODEC(ZSTD(1)),
   is_reset Bool CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -441,7 +452,8 @@ CREATE TABLE IF NOT EXISTS stored_paths (
   ys Array(Float64) CODEC(ZSTD(1)),
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -475,7 +487,8 @@ CREATE TABLE IF NOT EXISTS stored_batteries (
   current Nullable(Float64) CODEC(ZSTD(1)),
   temperature Nullable(Float64) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -508,7 +521,8 @@ CREATE TABLE IF NOT EXISTS stored_diagnostics (
   message String CODEC(ZSTD(1)),
   details Map(String, String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -538,7 +552,8 @@ CREATE TABLE IF NOT EXISTS stored_diagnostics_status (
   level Nullable(Int32) CODEC(ZSTD(1)),
   level_name LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -569,7 +584,8 @@ CREATE TABLE IF NOT EXISTS stored_module_options (
   setting LowCardinality(String) CODEC(ZSTD(1)),
   options Array(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -601,7 +617,8 @@ CREATE TABLE IF NOT EXISTS stored_module_states (
   runlevel Nullable(Int64) CODEC(ZSTD(1)),
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -631,7 +648,8 @@ CREATE TABLE IF NOT EXISTS stored_robot_requests (
   request LowCardinality(String) CODEC(ZSTD(1)),
   arguments Array(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -664,7 +682,8 @@ CREATE TABLE IF NOT EXISTS stored_ros_monitor (
   rate_hz Nullable(Float64) CODEC(ZSTD(1)),
   value String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -708,7 +727,8 @@ CREATE TABLE IF NOT EXISTS stored_system_stats (
   tx_bytes_by_interface Map(String, Int64) CODEC(ZSTD(1)),
   rx_bytes_by_interface Map(String, Int64) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -747,7 +767,8 @@ CREATE TABLE IF NOT EXISTS stored_files (
   topics Array(String) CODEC(ZSTD(1)),
   properties Map(String, String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -780,7 +801,8 @@ CREATE TABLE IF NOT EXISTS stored_images (
   height Nullable(Int64) CODEC(ZSTD(1)),
   image String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -813,7 +835,8 @@ CREATE TABLE IF NOT EXISTS stored_logs (
   repeats Int32 CODEC(ZSTD(1)),
   lines_skipped Bool CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -845,7 +868,8 @@ CREATE TABLE IF NOT EXISTS stored_text_files (
   offset_bytes Nullable(Int32) CODEC(ZSTD(1)),
   file_bytes Nullable(Int32) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -877,7 +901,8 @@ CREATE TABLE IF NOT EXISTS stored_dead_letters (
   detail String CODEC(ZSTD(1)),
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -907,7 +932,8 @@ CREATE TABLE IF NOT EXISTS stored_other_messages (
   topic String CODEC(ZSTD(1)),
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
-  INDEX by_ts ts TYPE minmax GRANULARITY 1
+  INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
@@ -1004,6 +1030,27 @@ CREATE TABLE IF NOT EXISTS stored_labels (
 )
 ENGINE = ReplacingMergeTree(imported_at)
 ORDER BY (device_key, protocol, region, tenant_id, device_id);
+
+CREATE TABLE IF NOT EXISTS stored_replay_marks (
+  run String,
+  mark LowCardinality(String),
+  record LowCardinality(String),
+  device_key LowCardinality(String),
+  channel LowCardinality(String),
+  ts DateTime64(3, 'UTC'),
+  received_at DateTime64(3, 'UTC'),
+  event_id Int64,
+  raw_partition Int32,
+  raw_offset Int64,
+  key_ts DateTime64(3, 'UTC'),
+  version Int64,
+  origin Enum8('robot' = 0, 'cloud' = 1, 'will' = 2, 'retained' = 3, 'retained_by_receipt' = 4),
+  marked_at DateTime DEFAULT now()
+)
+ENGINE = MergeTree
+PARTITION BY run
+ORDER BY (mark, record, toDate(key_ts), device_key, key_ts)
+TTL marked_at + toIntervalDay(30);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_touched_hours_from_telemetry TO stored_touched_hours AS
 SELECT 'telemetry' AS record, toStartOfHour(ts) AS hour, device_key, now64(3, 'UTC') AS touched_at

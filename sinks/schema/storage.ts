@@ -9,6 +9,7 @@ import {
   type Table,
 } from '../../proto/records/table.ts'
 import { derivedTables, TOUCHED_HOURS, TOUCHES } from './derived.ts'
+import { replayMarksTable } from './replay-marks.ts'
 
 /** Partitions are months within these years, plus one for the rest, so that wild clocks cannot flood them. */
 const PARTITIONED_YEARS = { from: 2020, until: 2060 }
@@ -49,7 +50,12 @@ function storageTable(table: Table): string {
     const lines = columns.map(([name, { sql }]) => `${name} ${sql}`)
     return createTable(storageName(table.name), lines, 'Null')
   }
-  const indexes = { by_ts: 'ts TYPE minmax GRANULARITY 1', ...table.indexes }
+  const indexes = {
+    by_ts: 'ts TYPE minmax GRANULARITY 1',
+    // A replay finds by it the rows that earlier decoders made of its records, whatever their keys.
+    by_raw_record: '(received_at, raw_partition) TYPE minmax GRANULARITY 1',
+    ...table.indexes,
+  }
   const { bulk } = table
   const lines = [
     ...columns.map(([name, column]) => columnSql(name, column)),
@@ -104,7 +110,7 @@ export function declaredStorage(): string[] {
   return [
     activityTable(),
     ...tables.flatMap((table) => [storageTable(table), activityFeed(table)]),
-    ...derivedTables.map(({ name, lines, engine }) => createTable(name, lines, engine)),
+    ...[...derivedTables, replayMarksTable].map(({ name, lines, engine }) => createTable(name, lines, engine)),
     ...touchFeeds(),
   ]
 }
