@@ -14,5 +14,7 @@ export const catalogue: Readonly<Record<string, string>> = {
   tail: 'Print a Kafka topic as JSON lines',
   decode: 'Show the rows or the rejection for one payload, with no server',
 
+  replay: 'Decode raw messages again, in place or into a copy',
+  'dead-letters': 'List messages that could not be stored, or try them again',
   reconcile: 'Ask robots about the tasks whose reports may be missing',
 }

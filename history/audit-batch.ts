@@ -5,7 +5,7 @@ import { deadLetters } from '../proto/records/tables/undecoded.ts'
 import { storageName } from '../sinks/schema/storage.ts'
 import type { Batch } from './batches.ts'
 import type { Context } from './context.ts'
-import { EXPECTED_KEY, ExpectedRows, STORED_KEY } from './expected.ts'
+import { AT_EXPECTED_KEYS, EXPECTED_KEY, ExpectedRows, STORED_KEY } from './expected.ts'
 import type { Findings } from './findings.ts'
 
 export interface Auditor {
@@ -14,8 +14,8 @@ export interface Auditor {
   readonly findings: Findings
   /** Milliseconds for each table that exists. */
   readonly retention: ReadonlyMap<Table, number>
-  /** Ids of rows that became dead letters. Their repeats were dropped, and have no letter of their own. */
-  readonly setAside: Set<string>
+  /** Rows that became dead letters or have expired. Their repeats were dropped, and are not missing either. */
+  readonly excused: RecentIds
 }
 
 interface Entry {
@@ -36,12 +36,23 @@ interface Exception {
   readonly absent: string
 }
 
-const MOST_SET_ASIDE = 100_000
+const RECENT_IDS = 100_000
 
-/** The hint picks the granules by the storage key. Within them the id alone is quicker to test. */
-const AT_EXPECTED_KEYS = `indexHint((toDate(key_ts), device_key, key_ts) IN (
-    SELECT toDate(key_ts), name, key_ts FROM expected JOIN devices ON device = xxHash64(name)))
-  AND event_id IN (SELECT event_id FROM expected)`
+/** Holds at least the last `RECENT_IDS`, and at most twice as many. */
+export class RecentIds {
+  #newer = new Set<string>()
+  #older = new Set<string>()
+
+  add(id: string): void {
+    if (this.#newer.add(id).size < RECENT_IDS) return
+    this.#older = this.#newer
+    this.#newer = new Set()
+  }
+
+  has(id: string): boolean {
+    return this.#newer.has(id) || this.#older.has(id)
+  }
+}
 
 /** Of two copies with one version, as a retry leaves them, the earlier counts as the stored one. */
 function exceptionsSql(table: Table): string {
@@ -98,7 +109,7 @@ export class AuditBatch implements Batch {
   }
 
   async #lookUp(table: Table): Promise<void> {
-    const { retention, setAside } = this.#auditor
+    const { retention, excused } = this.#auditor
     const exceptions = await this.#ask<Exception>(retention.has(table) ? exceptionsSql(table) : ALL_ABSENT, table)
     const mayHaveLetters = retention.has(deadLetters) && exceptions.some(({ absent }) => absent)
     const lettered = new Set(
@@ -111,12 +122,10 @@ export class AuditBatch implements Batch {
       if (!entry) continue
       entry.ownRows--
       if (!absent) continue
-      if (lettered.has(place)) {
-        entry.verdict = 'dead_letters'
-        if (setAside.size >= MOST_SET_ASIDE) setAside.clear()
-        setAside.add(absent)
-      } else if (entry.receivedAt < expiredBefore) entry.verdict ??= 'expired'
-      else if (!setAside.has(absent)) {
+      if (lettered.has(place) || entry.receivedAt < expiredBefore) {
+        entry.verdict = lettered.has(place) ? 'dead_letters' : (entry.verdict ?? 'expired')
+        excused.add(absent)
+      } else if (!excused.has(absent)) {
         entry.missing ??= []
         entry.missing.push(table)
       }

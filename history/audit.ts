@@ -1,10 +1,9 @@
 import { MessageDecoder } from '../processors/decode/message.ts'
-import { topicName } from '../proto/topics.ts'
-import { AuditBatch } from './audit-batch.ts'
+import { AuditBatch, RecentIds } from './audit-batch.ts'
 import { inBatches } from './batches.ts'
 import { type HistorySettings, type Job, withContext } from './context.ts'
 import { Findings, type MissingRecord, type Verdict } from './findings.ts'
-import { planRange, readRange } from './raw-range.ts'
+import { endingAt, planRange, readRange, sizeOf } from './raw-range.ts'
 import { type Selection, selectedTopics } from './selection.ts'
 import { processedOffsets } from './stage-progress.ts'
 import { lifetimes } from './storage.ts'
@@ -29,26 +28,20 @@ export async function audit(
   { limit = 100, ...selection }: Selection & { readonly limit?: number },
 ): Promise<AuditReport> {
   return withContext(settings, job, async (context) => {
-    const range = await planRange(context, topicName(context.prefix, 'raw'), selection)
-    const processed = await processedOffsets(context)
-    let unprocessed = 0
-    const spans = range.spans.map((span) => {
-      const end = Math.min(span.end, Math.max(processed.get(span.partition) ?? 0, span.offset))
-      unprocessed += Math.max(span.likelyEnd - end, 0)
-      return { ...span, end, likelyEnd: Math.min(span.likelyEnd, end) }
-    })
+    const range = await planRange(context, selection)
+    const processed = endingAt(range, await processedOffsets(context))
 
     const findings = new Findings(limit)
     const decoder = new MessageDecoder(job.protocols)
-    const auditor = { context, decoder, findings, retention: await lifetimes(context), setAside: new Set<string>() }
-    const runs = readRange(context, { ...range, spans }, selectedTopics(job.protocols, selection), 'Auditing')
+    const auditor = { context, decoder, findings, retention: await lifetimes(context), excused: new RecentIds() }
+    const runs = readRange(context, processed, selectedTopics(job.protocols, selection), 'Auditing')
     await inBatches(runs, () => new AuditBatch(auditor))
 
     const { counts, firstMissing, lastMissing } = findings
     return {
       records: Object.values(counts).reduce((sum, count) => sum + count),
       ...counts,
-      unprocessed,
+      unprocessed: sizeOf(range) - sizeOf(processed),
       held_from: range.heldFrom,
       missing_rows: findings.missingRows,
       ...(counts.missing > 0 && { missing_from: firstMissing, missing_to: lastMissing + 1 }),

@@ -1,5 +1,7 @@
 import type { Protocol } from '../processors/decoder.ts'
-import { clickhouseSettings, type Database, withDatabase } from '../runtime/clickhouse.ts'
+import { topicName } from '../proto/topics.ts'
+import { clickhouseErrorType, clickhouseSettings, type Database, withDatabase } from '../runtime/clickhouse.ts'
+import { Failure } from '../runtime/errors.ts'
 import { type KafkaLink, withKafka } from '../runtime/kafka/link.ts'
 import { kafkaSettings } from '../runtime/kafka/settings.ts'
 import { briefly, type Patience } from '../runtime/outage.ts'
@@ -24,6 +26,8 @@ export interface Context {
   readonly link: KafkaLink
   readonly database: Database
   readonly prefix: string
+  /** The pipeline's own, unless it is a copy of another. */
+  readonly rawTopic: string
   readonly protocols: readonly Protocol[]
   readonly patience: Patience
   readonly progress: ShowProgress
@@ -36,14 +40,22 @@ export async function withContext<Result>(
   settings: HistorySettings,
   { protocols, signal, progress = (): void => {} }: Job,
   work: (context: Context) => Promise<Result>,
+  { mayLackDatabase = false } = {},
 ): Promise<Result> {
   return withKafka(settings, (link) =>
     withDatabase(settings, async (database) => {
       // A wrong address shows at once.
       await link.use(briefly(signal), (session) => session.cluster())
-      await database.execute('SELECT 1', briefly(signal))
+      await database.execute('SELECT 1', briefly(signal)).catch((error: unknown) => {
+        if (clickhouseErrorType(error) !== 'UNKNOWN_DATABASE') throw error
+        if (mayLackDatabase) return
+        throw new Failure(
+          `There is no database ${database.name}. \`fleetstream migrate\` creates it, and \`fleetstream replay\` fills it.`,
+        )
+      })
+      const prefix = settings.TOPIC_PREFIX
       const patience = { signal, giveUpAfterMs: LONGEST_OUTAGE_MS }
-      return work({ link, database, prefix: settings.TOPIC_PREFIX, protocols, patience, progress })
+      return work({ link, database, prefix, rawTopic: topicName(prefix, 'raw'), protocols, patience, progress })
     }),
   )
 }

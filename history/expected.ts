@@ -50,6 +50,11 @@ export const EXPECTED_KEY = 'device, key_ts, event_id'
 /** The same for a stored row. */
 export const STORED_KEY = 'xxHash64(device_key), key_ts, event_id'
 
+/** The hint picks the granules by the storage key. Within them the id alone is quicker to test. */
+export const AT_EXPECTED_KEYS = `indexHint((toDate(key_ts), device_key, key_ts) IN (
+    SELECT toDate(key_ts), name, key_ts FROM expected JOIN devices ON device = xxHash64(name)))
+  AND event_id IN (SELECT event_id FROM expected)`
+
 /** A batch of raw records and the rows that they yield, as tables to send with a query. */
 export class ExpectedRows {
   readonly #records = new BinaryRows()
@@ -57,6 +62,7 @@ export class ExpectedRows {
   readonly #devices = new Map<bigint, string>()
   #lastDevice: string | undefined
   #rowCount = 0
+  readonly partitions = new Set<number>()
   recordCount = 0
   earliest = Number.POSITIVE_INFINITY
   latest = Number.NEGATIVE_INFINITY
@@ -70,6 +76,7 @@ export class ExpectedRows {
   }
 
   add({ partition, offset, receivedAt }: RawMessage, rows: readonly StampedRow[]): void {
+    this.partitions.add(partition)
     this.#records.reserve(20)
     this.#records.int32(partition)
     this.#records.int64(offset)

@@ -21,6 +21,8 @@ export interface RawRange {
   readonly spans: readonly Span[]
   readonly from: number
   readonly to: number
+  /** How far past `to` a partition is read for stragglers. */
+  readonly lateness: number
   /** Set when the range starts before this time, from which on Kafka holds every record. */
   readonly heldFrom?: number
 }
@@ -49,8 +51,8 @@ async function findHeldFrom(context: Context, whole: readonly Span[], isAll: boo
 }
 
 /** Finds the selection's times in what the raw topic holds now. */
-export async function planRange(context: Context, topic: string, { from, to }: Selection): Promise<RawRange> {
-  const { link, patience } = context
+export async function planRange(context: Context, { from, to }: Selection): Promise<RawRange> {
+  const { link, patience, rawTopic: topic } = context
   const partitions = await listPartitions(link, topic, briefly(patience.signal))
   const offsets = async (where: 'start' | 'end' | number): Promise<Map<number, number>> => {
     const found = await link.use(patience, (session) => offsetsAt(session, partitions, where))
@@ -69,8 +71,27 @@ export async function planRange(context: Context, topic: string, { from, to }: S
     })
   const whole = spans.filter(({ partition, offset }) => offset === starts.get(partition))
   const held = from === undefined ? undefined : await findHeldFrom(context, whole, whole.length === spans.length)
-  const range = { spans, from: from ?? Number.NEGATIVE_INFINITY, to: to ?? Number.POSITIVE_INFINITY }
+  const range = {
+    spans,
+    from: from ?? Number.NEGATIVE_INFINITY,
+    to: to ?? Number.POSITIVE_INFINITY,
+    lateness: LATENESS_MS,
+  }
   return held !== undefined && held > range.from ? { ...range, heldFrom: held } : range
+}
+
+/** The range without what stands at or after these offsets. */
+export function endingAt(range: RawRange, offsets: ReadonlyMap<number, number>): RawRange {
+  const spans = range.spans.map((span) => {
+    const end = Math.min(span.end, Math.max(offsets.get(span.partition) ?? 0, span.offset))
+    return { ...span, end, likelyEnd: Math.min(span.likelyEnd, end) }
+  })
+  return { ...range, spans }
+}
+
+/** About how many records the range holds, of all devices. */
+export function sizeOf({ spans }: Pick<RawRange, 'spans'>): number {
+  return spans.reduce((sum, { offset, likelyEnd }) => sum + likelyEnd - offset, 0)
 }
 
 export function recordsOf(fetched: readonly Fetched[]): Iterable<KafkaRecord> {
@@ -83,11 +104,11 @@ export function recordsOf(fetched: readonly Fetched[]): Iterable<KafkaRecord> {
  */
 export async function* readRange(
   { link, patience, progress }: Context,
-  { spans, from, to }: RawRange,
+  { spans, from, to, lateness }: RawRange,
   isWanted: TopicTest | undefined,
   step: string,
 ): RawRuns {
-  const total = spans.reduce((sum, { offset, likelyEnd }) => sum + likelyEnd - offset, 0)
+  const total = sizeOf({ spans })
   let earliest = 0
   function* pick(records: Iterable<KafkaRecord>, partition: number): Generator<RawMessage> {
     for (const record of records) {
@@ -104,7 +125,7 @@ export async function* readRange(
       earliest = Number.POSITIVE_INFINITY
       yield pick(recordsOf(fetched), span.partition)
       progress(step, done + Math.min(reader.positions[0]?.offset ?? 0, span.likelyEnd) - span.offset, total)
-      if (Number.isFinite(earliest) && earliest >= to + LATENESS_MS) break
+      if (Number.isFinite(earliest) && earliest >= to + lateness) break
     }
     done += span.likelyEnd - span.offset
   }

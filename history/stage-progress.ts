@@ -15,6 +15,8 @@ const COMMANDS: Record<StageGroup, string> = { decode: 'process', state: 'proces
 const POLL_MS = 100
 /** A stage that is being restarted is back within this. */
 const ABSENCE_MS = 15_000
+/** One that has just been started joins its group within so many looks. */
+const QUIET_POLLS = 20
 const STALL_MS = 10_000
 
 /** The offsets that a stage should reach. */
@@ -46,7 +48,7 @@ export async function requireStage(context: Context, stage: StageGroup): Promise
   const absence = `No ${stage} stage is running for the topics ${context.prefix}.*`
   const since = Date.now()
   for (let polls = 0; !(await isRunning(context, stage)); polls++) {
-    if (polls === 0) log.warn(`${absence}; waiting ${ABSENCE_MS / 1000} s for one`)
+    if (polls === QUIET_POLLS) log.warn(`${absence}; waiting ${ABSENCE_MS / 1000} s for one`)
     if (Date.now() - since > ABSENCE_MS) {
       throw new Failure(`${absence}. Start \`fleetstream ${COMMANDS[stage]}\`, then run this command again.`)
     }
@@ -106,11 +108,13 @@ async function lowerToUnstored(
   }
 }
 
+export async function decodedOffsets(context: Context): Promise<Map<number, number>> {
+  return new Map((await progressOf(context, 'decode')).map(({ partition, committed }) => [partition, committed]))
+}
+
 /** Per raw partition, the offset below which every record has been through decode and the sink. */
 export async function processedOffsets(context: Context): Promise<Map<number, number>> {
-  const offsets = new Map(
-    (await progressOf(context, 'decode')).map(({ partition, committed }) => [partition, committed]),
-  )
+  const offsets = await decodedOffsets(context)
   const goal = await progressOf(context, 'sink')
   // A sink at work is a moment behind. One that is stuck or far behind is not waited for.
   const deadline = Date.now() + ((await isRunning(context, 'sink')) ? STALL_MS : 0)

@@ -20,3 +20,22 @@ export async function lifetimes({ database, patience }: Context): Promise<Map<Ta
       .map(([table, span]) => [table, span - TTL_ROUNDING_MS]),
   )
 }
+
+/** These tables as one, with their shared columns. `RECORD` names each row's table. */
+export function together(some: readonly Table[]): string {
+  return `merge(currentDatabase(), '^(${some.map(({ name }) => storageName(name)).join('|')})$')`
+}
+
+export const RECORD = `substring(_table, ${storageName('').length + 1})`
+
+/** Names a row in its table, and so all its copies. */
+export const ROW_KEY = 'device_key, key_ts, event_id'
+
+/** Names a raw record. The time tells it from one at the same offset of an earlier topic of the same name. */
+export const RAW_RECORD = 'received_at, raw_partition, raw_offset'
+
+/** The rows at the keys that `source` (`FROM ...`) holds, found through the storage key. */
+export function atKeys(source: string): string {
+  return `indexHint((toDate(key_ts), device_key, key_ts) IN (SELECT toDate(key_ts), device_key, key_ts ${source}))
+    AND (${ROW_KEY}) IN (SELECT ${ROW_KEY} ${source})`
+}
