@@ -7,8 +7,10 @@ const DAY_MS = 86_400_000
 const HISTORY_MS = 30 * DAY_MS
 const HEARTBEAT_MS = 30_000
 const BOOTS = 10
-/** One task in this many never gets its ending. Nor does each robot's latest. */
+/** In the second part, one task in this many has lost its ending. */
 const ABANDONED = 199
+const ENDING = "multiIf(task % 31 = 0, 'failed', task % 47 = 0, 'cancelled', 'completed')"
+const OPEN = "status NOT IN ('completed', 'failed', 'cancelled')"
 const RUNS = 7
 
 const taskId = (task: string): string => `lower(hex(MD5(toString(${task}))))`
@@ -38,12 +40,13 @@ function history({ name, robots, tasks }: StateFleet): string[] {
      toInt64(${taskTime} + step * 20000) AS at`,
     {
       ...{ key_ts: 'ts', task_id: taskId('task'), task_type: "'navigation'", command_id: taskId('-task') },
-      status: `['${STATUSES.join("', '")}'][step + 1]`,
+      status: `['${STATUSES.slice(0, -1).join("', '")}', ${ENDING}][step + 1]`,
       progress_percent: `step * 100 / ${STATUSES.length - 1}`,
     },
   )
   return [
-    `${reports} WHERE status != 'completed' OR (task % ${ABANDONED} != 0 AND task < ${tasks - robots})`,
+    // Each robot is at work on its last task.
+    `${reports} WHERE step < ${STATUSES.length - 1} OR task < ${tasks - robots}`,
     insert(
       `${name}.stored_command_events`,
       tasks * 3,
@@ -77,15 +80,25 @@ function queries({ name, tasks }: StateFleet): Record<string, string> {
   return {
     'All devices': from('devices'),
     'One device': from('devices', "device_id = 'robot-0'"),
-    'Open tasks, by `finished_at IS NULL`': from('tasks', 'finished_at IS NULL'),
-    'Open tasks, by `status NOT IN (...)`': from('tasks', "status NOT IN ('completed', 'failed', 'cancelled')"),
-    'Tasks with `needs_reconcile`': from('tasks', 'needs_reconcile'),
+    'Open tasks': from('tasks', OPEN),
     'One task by id': from('tasks', `task_id = ${task}`),
     "One robot's tasks": from('tasks', "device_id = 'robot-0'"),
     'All tasks, counted by status': `SELECT status, count() FROM ${name}.tasks GROUP BY status`,
     "One robot's commands": from('commands', "device_id = 'robot-0'"),
     'One command by id': from('commands', `command_id = ${command}`),
   }
+}
+
+async function time({ rig }: StateFleet, about: string, sql: string): Promise<Measurement> {
+  const times: number[] = []
+  let rows = 0
+  // A slow query needs no more than three runs.
+  while (times.length < (median(times) > 1000 ? 3 : RUNS)) {
+    const began = performance.now()
+    rows = (await rig.database.rows(sql, rig.patience, { settings: { use_query_condition_cache: 0 } })).length
+    times.push(performance.now() - began)
+  }
+  return [about, `${figure(median(times))} ms, ${rows.toLocaleString('en-US')} rows`]
 }
 
 /** A month of tasks and a day of heartbeats, written straight to storage. Each time includes reading the answer. */
@@ -97,16 +110,8 @@ export async function measureViews(fleet: StateFleet): Promise<Measurement[]> {
   while ((await rig.numbers(merges))[0] !== 0) await rig.execute('SELECT sleep(0.5)')
 
   const measurements: Measurement[] = []
-  for (const [about, sql] of Object.entries(queries(fleet))) {
-    const times: number[] = []
-    let rows = 0
-    // A slow query needs no more than three runs.
-    while (times.length < (median(times) > 1000 ? 3 : RUNS)) {
-      const began = performance.now()
-      rows = (await rig.database.rows(sql, rig.patience, { settings: { use_query_condition_cache: 0 } })).length
-      times.push(performance.now() - began)
-    }
-    measurements.push([about, `${figure(median(times))} ms, ${rows.toLocaleString('en-US')} rows`])
-  }
-  return measurements
+  for (const [about, sql] of Object.entries(queries(fleet))) measurements.push(await time(fleet, about, sql))
+  await rig.execute(`DELETE FROM ${name}.stored_task_events WHERE NOT ${OPEN} AND task_hash % ${ABANDONED} = 0`)
+  const scattered = 'Open tasks, with abandoned ones all through the month'
+  return [...measurements, await time(fleet, scattered, `SELECT * FROM ${name}.tasks WHERE ${OPEN}`)]
 }

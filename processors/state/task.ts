@@ -135,6 +135,7 @@ export class TaskState {
       ...deviceOfKey(device_key),
       task_id,
       ...merged,
+      finished: finished_at !== null,
       needs_reconcile: finished_at === null && interrupted > last.arrival,
       started_at,
       finished_at,

@@ -64,6 +64,8 @@ export interface Table<Own extends Columns = Columns, Name extends string = stri
   /** ClickHouse data-skipping indexes by name, beside the one on `ts`. */
   readonly indexes: Readonly<Record<string, string>>
   readonly bulk?: Bulk
+  /** Columns that ClickHouse works out as it stores a row, each as its SQL definition. They are in no topic. */
+  readonly computed?: Readonly<Record<string, string>>
 }
 
 export type OwnValues<Declared extends Table> = ValuesOf<Declared['columns']>
@@ -77,16 +79,17 @@ type Declaration<Own extends Columns, Name extends string> = {
   columns: Own
   indexes?: Record<string, string>
   bulk?: Bulk
+  computed?: Record<string, string>
 } & ({ about: string } | { views: View<keyof Own & string>[] })
 
 /** Declares a record. With `about` it gets one view of its own name that shows all its columns. */
 export function eventTable<Own extends Columns, Name extends string>(
   declaration: Declaration<Own, Name>,
 ): Table<Own, Name> {
-  const { name, topic = 'telemetry', columns, indexes = {}, bulk } = declaration
+  const { name, topic = 'telemetry', columns, indexes = {}, bulk, computed } = declaration
   const views =
     'views' in declaration ? declaration.views : [{ name, about: declaration.about, columns: Object.keys(columns) }]
-  return { name, topic, columns, views, indexes, bulk }
+  return { name, topic, columns, views, indexes, bulk, computed }
 }
 
 export function allColumns(table: Table): Columns {

@@ -15,6 +15,7 @@ export const taskColumns = {
   ...deviceColumns,
   task_id,
   ...mergedTaskColumns,
+  finished: column.boolean('Whether its status is `completed`, `failed` or `cancelled`.'),
   needs_reconcile: column.boolean(
     'Unfinished, and its robot went offline or rebooted after the last report arrived, so reports may be missing.',
   ),

@@ -182,11 +182,11 @@ CREATE TABLE IF NOT EXISTS stored_task_events (
   key_ts DateTime64(3, 'UTC') CODEC(Delta, ZSTD(1)),
   version Int64 CODEC(Delta, ZSTD(1)),
   origin Enum8('robot' = 0, 'cloud' = 1, 'will' = 2, 'retained' = 3, 'retained_by_receipt' = 4) CODEC(ZSTD(1)),
-  task_id String CODEC(ZSTD(1)),
+  task_id String CODEC(LZ4),
   task_type LowCardinality(Nullable(String)) CODEC(ZSTD(1)),
   status LowCardinality(Nullable(String)) CODEC(ZSTD(1)),
   progress_percent Nullable(Float64) CODEC(ZSTD(1)),
-  command_id Nullable(String) CODEC(ZSTD(1)),
+  command_id Nullable(String) CODEC(LZ4),
   error_msg Nullable(String) CODEC(ZSTD(1)),
   progress_detail Nullable(String) CODEC(ZSTD(1)),
   result Nullable(String) CODEC(ZSTD(1)),
@@ -194,9 +194,10 @@ CREATE TABLE IF NOT EXISTS stored_task_events (
   seq Nullable(Int64) CODEC(ZSTD(1)),
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
+  task_hash UInt64 MATERIALIZED cityHash64(device_key, task_id) CODEC(LZ4),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1,
-  INDEX by_task task_id TYPE bloom_filter GRANULARITY 1
+  INDEX by_task task_id TYPE bloom_filter(0.001) GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)

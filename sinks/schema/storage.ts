@@ -60,6 +60,7 @@ function storageTable(table: Table): string {
   const lines = [
     ...columns.map(([name, column]) => columnSql(name, column)),
     columnSql('inserted_at', insertedAt, ' DEFAULT now64(3)'),
+    ...Object.entries(table.computed ?? {}).map(([name, definition]) => `${name} ${definition}`),
     ...(bulk ? [`${bulk.flag} UInt8 MATERIALIZED ${bulk.where}`] : []),
     ...Object.entries(indexes).map(([name, definition]) => `INDEX ${name} ${definition}`),
     ...(bulk ? [summaryProjection(bulk)] : []),

@@ -5,7 +5,7 @@ import { storageName } from '../schema/storage.ts'
 import { withCommandIds } from './command-events.ts'
 import { FINAL_SETTINGS, visibleRows } from './event-views.ts'
 import { DEVICE, millisecondsBetween, selectList, sqlList, timeOfArrival } from './state-sql.ts'
-import { MERGED_TASKS } from './tasks.ts'
+import { mergedTasks } from './tasks.ts'
 import type { ViewDefinition } from './view.ts'
 
 const OUTCOMES = ['succeeded', 'failed', 'rejected', 'cancelled']
@@ -48,21 +48,21 @@ const LIVE_AT = "if(origin IN ('retained', 'retained_by_receipt'), NULL, receive
 
 const MERGED = `
 SELECT ${DEVICE}, command_id, max(rank) AS top_rank, max(arrival) AS last_arrival,
-  ${['status', 'error_code', 'message'].map((name) => `argMax(${name}, (rank, arrival)) AS top_${name}`).join(', ')},
-  argMax(tuple(live_at), (rank, arrival)).1 AS top_at,
-  argMaxIf(command_type, (status = 'sent', rank, arrival), command_type != '') AS known_type,
-  ${['robot_task_id', 'params', 'data'].map((name) => `argMaxIf(${name}, (rank, arrival), ${name} != '') AS known_${name}`).join(',\n  ')},
+  ${['status', 'error_code', 'message'].map((name) => `argMax(${name}, place) AS top_${name}`).join(', ')},
+  argMax(tuple(live_at), place).1 AS top_at,
+  argMaxIf(command_type, if(status = 'sent', bitShiftLeft(toInt128(1), 100), 0) + place, command_type != '') AS known_type,
+  ${['robot_task_id', 'params', 'data'].map((name) => `argMaxIf(${name}, place, ${name} != '') AS known_${name}`).join(',\n  ')},
   minOrNullIf(live_at, status = 'sent') AS first_sent, minOrNullIf(live_at, status = 'accepted') AS first_accepted
-FROM (SELECT *, -version AS arrival, ${RANK} AS rank, ${LIVE_AT} AS live_at
+FROM (SELECT *, -version AS arrival, ${RANK} AS rank, bitShiftLeft(toInt128(rank), 64) + arrival AS place, ${LIVE_AT} AS live_at
   FROM (${withCommandIds(STORED, READ)}) WHERE command_id != '')
 GROUP BY ${DEVICE}, command_id`
 
-const TASKS_BY_ID = `SELECT ${DEVICE}, task_id AS known_robot_task_id, merged_status AS status_by_id FROM (${MERGED_TASKS})`
+const TASKS_BY_ID = `SELECT ${DEVICE}, task_id AS known_robot_task_id, merged_status AS status_by_id FROM (${mergedTasks()})`
 
 const TASKS_BY_COMMAND = `
 SELECT ${DEVICE}, assumeNotNull(merged_command_id) AS command_id,
   argMax(merged_status, last_arrival) AS status_by_command, argMax(task_id, last_arrival) AS started_task_id
-FROM (${MERGED_TASKS}) WHERE merged_command_id IS NOT NULL GROUP BY ${DEVICE}, command_id`
+FROM (${mergedTasks()}) WHERE merged_command_id IS NOT NULL GROUP BY ${DEVICE}, command_id`
 
 export const commands: ViewDefinition = {
   name: 'commands',

@@ -4,7 +4,7 @@ import { deviceEvents } from '../../proto/records/tables/events.ts'
 import { deadLetters, otherMessages } from '../../proto/records/tables/undecoded.ts'
 import { ACTIVITY } from '../schema/storage.ts'
 import { FACTS, PRESENCE } from './devices-presence.ts'
-import { DEVICE, selectList, timeOfArrival } from './state-sql.ts'
+import { DEVICE, KEY_PARTS, selectList, timeOfArrival } from './state-sql.ts'
 import type { ViewDefinition } from './view.ts'
 
 const { sw_version, hostname, ip, device_type, model, capabilities, health } = deviceEvents.columns
@@ -18,10 +18,6 @@ const columns = {
   ),
   ...{ sw_version, hostname, ip, device_type, model, capabilities, health },
 }
-
-export const KEY_PARTS = Object.keys(deviceColumns)
-  .slice(1)
-  .map((name, index) => `toLowCardinality(splitByChar('/', device_key)[${index + 1}]) AS ${name}`)
 
 /** Who sent a dead letter or a message on an unknown topic is not known, so neither overrules a will. */
 export const ACTIVE = `

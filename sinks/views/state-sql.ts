@@ -28,3 +28,8 @@ export function selectList<Declared extends Columns>(
     .map((name) => (expressions[name] ? `${expressions[name]} AS ${name}` : name))
     .join(',\n  ')
 }
+
+/** The other columns of a device, from its key. A filter on them is then one on the sort key. */
+export const KEY_PARTS = Object.keys(deviceColumns)
+  .slice(1)
+  .map((name, index) => `toLowCardinality(splitByChar('/', device_key)[${index + 1}]) AS ${name}`)

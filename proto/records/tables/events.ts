@@ -23,18 +23,21 @@ export const deviceEvents = eventTable({
   bulk: heartbeats,
 })
 
+/** `tasks` reads these in bulk, and LZ4 is the quicker to unpack. */
+const ID_CODEC = 'LZ4'
+
 export const taskEvents = eventTable({
   name: 'task_events',
   about: 'Each report on a task or mission. A field that the report omits is null.',
   topic: 'events',
   columns: {
-    task_id: column.text('Unique within the device.'),
+    task_id: { ...column.text('Unique within the device.'), codec: ID_CODEC },
     task_type: column.nullable(column.label('Kind of task, such as `navigation`.')),
     status: column.nullable(
       column.label('`pending`, `running`, `stopping`, `completed`, `failed`, `cancelled`, or an unknown word as sent.'),
     ),
     progress_percent: column.nullable(column.float64('From 0 to 100.')),
-    command_id: column.nullable(column.text('The command that started the task.')),
+    command_id: { ...column.nullable(column.text('The command that started the task.')), codec: ID_CODEC },
     error_msg: column.nullable(column.text('Why it failed.')),
     progress_detail: column.nullable(column.text('Phase and steps, as JSON text.')),
     result: column.nullable(column.text('What the task produced, as JSON text.')),
@@ -42,7 +45,8 @@ export const taskEvents = eventTable({
     seq: column.nullable(column.int64("The robot's counter, where it has one. It orders reports of the same time.")),
     payload: column.text('The whole report, as JSON text.'),
   },
-  indexes: { by_task: 'task_id TYPE bloom_filter GRANULARITY 1' },
+  indexes: { by_task: 'task_id TYPE bloom_filter(0.001) GRANULARITY 1' },
+  computed: { task_hash: 'UInt64 MATERIALIZED cityHash64(device_key, task_id) CODEC(LZ4)' },
 })
 
 export const commandEvents = eventTable({
