@@ -4,7 +4,9 @@ import { topicName } from '../proto/topics.ts'
 import { Failure } from '../runtime/errors.ts'
 import { withKafka } from '../runtime/kafka/link.ts'
 import { describeTopic } from '../runtime/kafka/topics.ts'
+import { watchStage } from '../runtime/kafka/watch.ts'
 import { log } from '../runtime/log.ts'
+import { mqttServerName } from '../runtime/mqtt.ts'
 import { aborted, drainDeadline, pause, runTogether, type Service } from '../runtime/shutdown.ts'
 import { Backlog } from './backlog.ts'
 import { watchBrokerDrops } from './broker-drops.ts'
@@ -12,6 +14,7 @@ import { Claim } from './claim.ts'
 import { essentialFilters } from './filters.ts'
 import { Intake } from './intake.ts'
 import { withNotes } from './notes.ts'
+import { ping } from './ping.ts'
 import { RawRecords } from './raw-records.ts'
 import { drained, endSession } from './retire.ts'
 import { Session } from './session.ts'
@@ -56,9 +59,11 @@ async function withBridge(
   signal: AbortSignal,
   work: (bridge: Bridge) => Promise<void>,
 ): Promise<void> {
+  const raw = topicName(settings.TOPIC_PREFIX, 'raw')
+  const health = watchStage('bridge', settings, [raw], signal)
   await withKafka(settings, (link) =>
     withNotes(settings, async (notes) => {
-      const topic = await describeTopic(link, topicName(settings.TOPIC_PREFIX, 'raw'), { signal })
+      const topic = await describeTopic(link, raw, { signal })
       const backlog = new Backlog(link, topic, new RawRecords(protocols))
       const claim = new Claim(notes, clientIdOf(settings), settings.MQTT_URL.address)
       await claim.renew({ signal })
@@ -66,6 +71,9 @@ async function withBridge(
         claim,
         async serve(filters, alongside): Promise<void> {
           const session = new Session(settings, claim, filters)
+          health.dependsOn('mqtt', mqttServerName(settings), (patience) =>
+            ping(session.client, backlog, patience.signal),
+          )
           const subscribed = new AbortController()
           const services: Service[] = [
             (stop) => forward(session.client, backlog, stop),
@@ -73,6 +81,7 @@ async function withBridge(
             (stop) => watchBrokerDrops(settings, notes, stop),
             async (stop) => {
               await Promise.race([aborted(subscribed.signal), aborted(stop)])
+              health.working = true
               if (!stop.aborted) await alongside(session.client, backlog, stop)
             },
           ]

@@ -1,11 +1,11 @@
-import { type ContainerFormat, ContainerReader } from '../proto/records/container.ts'
+import { type ContainerFormat, ContainerReader, RECEIVED_HEADER } from '../proto/records/container.ts'
 import { deadLetters } from '../proto/records/tables/undecoded.ts'
 import type { Database } from '../runtime/clickhouse.ts'
 import { messageOf } from '../runtime/errors.ts'
 import type { KafkaRecord } from '../runtime/kafka/batch-reader.ts'
 import type { KafkaLink } from '../runtime/kafka/link.ts'
 import type { Fetched } from '../runtime/kafka/reader.ts'
-import { counter } from '../runtime/metrics.ts'
+import { counter, histogram } from '../runtime/metrics.ts'
 import type { Patience } from '../runtime/outage.ts'
 import { type Insert, insertAll, insertOrIsolate } from './insert.ts'
 import { foreignRecordLetter, type Letter, refusedRowLetter, writeLetters } from './refused.ts'
@@ -15,6 +15,11 @@ const FULL_BYTES = 32 * 1024 * 1024
 const IDENTIFIER = /^[a-z]\w*$/
 
 const inserted = counter('sink_rows', 'Rows that ClickHouse has confirmed, copies included.', ['table'])
+const latency = histogram(
+  'receive_to_row_seconds',
+  'From the bridge to ClickHouse, for the first row of each container of live rows.',
+  [0.1, 0.25, 0.5, 0.75, 1, 1.5, 2.5, 5, 10, 30, 60, 300, 1800, 7200],
+)
 
 /** Joins the blocks of containers with equal headers into large inserts. No row is decoded. */
 export class PendingInserts {
@@ -23,6 +28,7 @@ export class PendingInserts {
   readonly #reader = new ContainerReader()
   readonly #inserts = new Map<ContainerFormat, Insert>()
   #letters: Letter[] = []
+  readonly #receivedAt: number[] = []
   #bytes = 0
   #since: number | undefined
 
@@ -37,6 +43,8 @@ export class PendingInserts {
       this.#bytes += record.value?.length ?? 0
       try {
         this.#addContainer(record)
+        const receivedAt = Number(record.header(RECEIVED_HEADER))
+        if (Number.isSafeInteger(receivedAt) && receivedAt > 0) this.#receivedAt.push(receivedAt)
       } catch (error) {
         this.#letters.push(foreignRecordLetter(topic, partition, record, messageOf(error)))
       }
@@ -62,6 +70,8 @@ export class PendingInserts {
       }
       inserted.inc({ table: insert.record }, rowCount)
     }
+    const now = Date.now()
+    for (const receivedAt of this.#receivedAt.splice(0)) latency.observe(Math.max(now - receivedAt, 0) / 1000)
     await writeLetters(this.#link, this.#letters, patience)
     this.#inserts.clear()
     this.#letters = []

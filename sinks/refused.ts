@@ -15,6 +15,7 @@ import type { Patience } from '../runtime/outage.ts'
 import type { RefusedRow } from './insert.ts'
 
 const setAside = counter('sink_dead_letters', 'Rows and records that the sink set aside.', ['reason'])
+for (const reason of ['refused_by_clickhouse', 'invalid_record']) setAside.inc({ reason }, 0)
 const MOST_DETAIL_CHARACTERS = 1000
 
 export interface Letter {

@@ -3,6 +3,7 @@ import { clickhouseSettings, withDatabase } from '../runtime/clickhouse.ts'
 import { consume } from '../runtime/kafka/consumer.ts'
 import { withKafka } from '../runtime/kafka/link.ts'
 import { kafkaSettings } from '../runtime/kafka/settings.ts'
+import { watchConsumer } from '../runtime/kafka/watch.ts'
 import { integer } from '../runtime/parsers.ts'
 import { type SettingValues, setting } from '../runtime/settings.ts'
 import { runTogether } from '../runtime/shutdown.ts'
@@ -21,9 +22,12 @@ export const sinkSettings = {
 export async function runSink(settings: SettingValues<typeof sinkSettings>, signal: AbortSignal): Promise<void> {
   const prefix = settings.TOPIC_PREFIX
   const topics = DERIVED_TOPICS.map((kind) => topicName(prefix, kind))
-  const subscription = { group: groupName(prefix, 'sink'), topics, lingerMs: 100 }
+  const group = groupName(prefix, 'sink')
+  const health = watchConsumer(settings, { group, topics }, signal)
+  const subscription = { group, topics, lingerMs: 100, health }
 
   await withDatabase(settings, async (database) => {
+    health.dependsOn('clickhouse', database.server, (patience) => database.execute('SELECT 1', patience))
     // Wrong credentials show now, not at the first row.
     await database.execute('SELECT 1', { signal }, { waitsFor: () => true })
     await refuseSplitData(database, settings.CLICKHOUSE_CLUSTER, { signal })

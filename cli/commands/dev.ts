@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path'
 import { Option } from 'commander'
 import { claimDataDir, launch, USUAL_PORTS } from '../../compose/launcher/launch.ts'
 import { clickhouseAccessSettings } from '../../runtime/clickhouse.ts'
+import { expectStages } from '../../runtime/health.ts'
 import { kafkaAccessSettings } from '../../runtime/kafka/settings.ts'
 import { monitoringSettings, serveMonitoring } from '../../runtime/monitoring.ts'
 import { mqttAccessSettings } from '../../runtime/mqtt.ts'
@@ -63,6 +64,7 @@ export const define: Define = (command) => {
     const envFile = join(dataDir, ENV_FILE_NAME)
     await claimDataDir(dataDir)
     await rm(envFile, { force: true })
+    expectStages()
     await serveMonitoring(own)
 
     // Until they are up a signal simply ends this process, and the servers and downloads end with it.

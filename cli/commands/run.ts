@@ -1,3 +1,4 @@
+import { expectStages } from '../../runtime/health.ts'
 import { runTogether } from '../../runtime/shutdown.ts'
 import { migrate } from '../../sinks/migrate.ts'
 import type { Define } from '../command.ts'
@@ -8,6 +9,7 @@ export const define: Define = (command) => {
   command.description('Migrate, then run every stage in this process, against your own servers.')
   serve(command, pipelineSettings, (settings) => [
     async (signal) => {
+      expectStages()
       await migrate(settings, { signal })
       await runTogether(allStages(settings), signal)
     },

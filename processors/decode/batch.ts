@@ -1,4 +1,5 @@
 import type { RawMessage } from '../../proto/raw.ts'
+import { IGNORE_REASONS, REJECT_REASONS } from '../../proto/reasons.ts'
 import { repeats } from '../../proto/records/tables/undecoded.ts'
 import { counter } from '../../runtime/metrics.ts'
 import type { Patience } from '../../runtime/outage.ts'
@@ -10,6 +11,9 @@ import type { StampedRow } from './stamp.ts'
 import type { RepeatWindow } from './window.ts'
 
 const messages = counter('decode_messages', 'Raw records decoded, by outcome and reason.', ['outcome', 'reason'])
+// A rate cannot see a counter rise that appears only then.
+for (const reason of Object.keys(IGNORE_REASONS)) messages.inc({ outcome: 'ignored', reason }, 0)
+for (const reason of Object.keys(REJECT_REASONS)) messages.inc({ outcome: 'dead_letter', reason }, 0)
 
 /** Takes raw messages through the decoders and the window to the output, and accounts for each. */
 export class DecodeBatch {

@@ -1,4 +1,5 @@
 import { MAX_ROW_BYTES } from '../../proto/limits.ts'
+import { RECEIVED_HEADER } from '../../proto/records/container.ts'
 import { RowWriter } from '../../proto/records/row-writer.ts'
 import type { Table } from '../../proto/records/table.ts'
 import { type DerivedTopic, topicName } from '../../proto/topics.ts'
@@ -40,12 +41,15 @@ export class RowOutput {
   readonly #shapes: DerivedShapes
   readonly #writers = new Map<Table, Map<number, RowWriter>>()
   readonly #outboxes = new Map<DerivedTopic, Outbox>()
+  /** When the first row of each open container was received. Only live rows have a latency worth telling. */
+  readonly #receivedAt: WeakMap<RowWriter, number> | undefined
   #size = 0
   #turn = Math.floor(Math.random() * 1000)
 
-  constructor(link: KafkaLink, shapes: DerivedShapes) {
+  constructor(link: KafkaLink, shapes: DerivedShapes, { live = false } = {}) {
     this.#link = link
     this.#shapes = shapes
+    this.#receivedAt = live ? new WeakMap() : undefined
   }
 
   /** Time to `flush`. */
@@ -69,6 +73,7 @@ export class RowOutput {
     } catch (error) {
       return reject('decoder_failed', `a row of ${table.name} has ${messageOf(error).slice(0, 200)}`)
     }
+    if (before === 0) this.#receivedAt?.set(writer, stamp.received_at)
     this.#size += writer.size - before
     if (writer.size >= FULL_CONTAINER_BYTES) this.#seal(table, partition, writer)
     return undefined
@@ -104,6 +109,8 @@ export class RowOutput {
     const outbox = this.#outboxes.get(table.topic) ?? new Outbox(this.#shapes[table.topic])
     this.#outboxes.set(table.topic, outbox)
     const target = partition === ANY_PARTITION ? this.#turn++ % outbox.topic.partitions : partition
-    outbox.append(target, Date.now(), Buffer.from(table.name), writer.take())
+    const receivedAt = this.#receivedAt?.get(writer)
+    const headers = receivedAt ? [{ key: RECEIVED_HEADER, value: `${receivedAt}` }] : []
+    outbox.append(target, Date.now(), Buffer.from(table.name), writer.take(), headers)
   }
 }

@@ -33,7 +33,8 @@ export async function runDecode(
     consume(settings, subscription, signal, async ({ batches, commit, patience }) => {
       // Under a changed count, a device's events would no longer go to the partition of its state.
       await describeStateTopics(link, prefix, patience)
-      const batch = new DecodeBatch(decoder, new RowOutput(link, await describeDerivedTopics(link, prefix, patience)))
+      const output = new RowOutput(link, await describeDerivedTopics(link, prefix, patience), { live: true })
+      const batch = new DecodeBatch(decoder, output)
       const windows: RepeatWindow[] = []
       for await (const fetched of batches()) {
         for (const { partition, records } of fetched) {

@@ -3,6 +3,9 @@ import { createHash } from 'node:crypto'
 import avsc, { type Type } from 'avsc'
 import { avroType, type RecordSchema } from './avro.ts'
 
+/** The Kafka header of a container of live rows: its first row's `received_at`, in Unix milliseconds. */
+export const RECEIVED_HEADER = 'received_at'
+
 const MAGIC = Buffer.from('Obj\x01')
 const MARKER_BYTES = 16
 const count = avsc.Type.forSchema('long')

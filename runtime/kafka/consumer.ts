@@ -1,3 +1,4 @@
+import type { StageHealth } from '../health.ts'
 import { log } from '../log.ts'
 import type { Patience } from '../outage.ts'
 import { childController, drainDeadline, ignoreAbort, pause, runTogether } from '../shutdown.ts'
@@ -7,6 +8,7 @@ import { Membership } from './membership.ts'
 import { type Fetched, PartitionReader } from './reader.ts'
 import type { KafkaSettings } from './settings.ts'
 import type { Position } from './topics.ts'
+import { watchConsumer } from './watch.ts'
 
 const HEARTBEAT_MS = 1000
 const LEAVE_TIMEOUT_MS = 2000
@@ -28,6 +30,8 @@ export interface Subscription {
   readonly topics: readonly string[]
   /** When it has caught up, a fetch gathers records for this long. */
   readonly lingerMs: number
+  /** From `watchConsumer`, for a stage that waits for something else before it consumes. */
+  readonly health?: StageHealth
 }
 
 type Work = (assignment: Assignment) => Promise<void>
@@ -38,17 +42,19 @@ type Work = (assignment: Assignment) => Promise<void>
  */
 export async function consume(
   settings: KafkaSettings,
-  { group, topics, lingerMs }: Subscription,
+  subscription: Subscription,
   signal: AbortSignal,
   work: Work,
 ): Promise<void> {
+  const { group, topics, lingerMs, health = watchConsumer(settings, subscription, signal) } = subscription
   await withKafka(settings, async (groupLink) => {
     const membership = new Membership(groupLink, group, topics)
     try {
       while (!signal.aborted) {
         const partitions = await membership.committed(await membership.join({ signal }), { signal })
         log.info({ group, partitions: partitions.length }, 'assigned partitions')
-        await withKafka(settings, (link) => serve(membership, link, partitions, lingerMs, signal, work))
+        await withKafka(settings, (link) => serve(membership, link, partitions, { lingerMs, health }, signal, work))
+        health.working = false
       }
     } catch (error) {
       ignoreAbort(error)
@@ -62,7 +68,7 @@ async function serve(
   membership: Membership,
   fetchLink: KafkaLink,
   partitions: readonly Position[],
-  lingerMs: number,
+  { lingerMs, health }: { lingerMs: number; health: StageHealth },
   shutdown: AbortSignal,
   work: Work,
 ): Promise<void> {
@@ -82,6 +88,7 @@ async function serve(
       partitions,
       patience,
       async *batches(): AsyncGenerator<Fetched[]> {
+        health.working = true
         try {
           yield* reader.batches({ signal: revoked.signal })
         } catch (error) {

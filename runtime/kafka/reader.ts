@@ -12,7 +12,9 @@ const FETCH_BYTES = 4 * 1024 * 1024
 const WORTHWHILE_BYTES = 1024 * 1024
 const OFFSET_OUT_OF_RANGE = 1
 
-const expired = counter('kafka_expired_records', 'Records that Kafka deleted before they were read.', ['topic'])
+export const expiredRecords = counter('kafka_expired_records', 'Records that Kafka deleted before they were read.', [
+  'topic',
+])
 
 export interface Fetched extends TopicPartition {
   /** Committed records only. May be empty; can be walked once. */
@@ -78,7 +80,7 @@ export class PartitionReader {
     if (!progress) return
     const facts = { topic, partition, wanted_offset: progress.offset, earliest_offset: offset }
     if (offset > progress.offset) {
-      expired.inc({ topic }, offset - progress.offset)
+      expiredRecords.inc({ topic }, offset - progress.offset)
       log.error({ ...facts, missed: offset - progress.offset }, 'Kafka deleted records before they were read')
     } else log.warn(facts, 'the partition ends before the wanted offset; reading it from its start')
     progress.offset = offset
