@@ -78,7 +78,6 @@ describe('the Helm chart', { timeout: 300_000 }, () => {
 
   test.for([
     [{ bridge: { instances: [{ topics: ['r/#'] }, {}] } }, /each needs topics/],
-    [{ bridge: { instances: [{ topics: ['r/#'] }, { topics: ['r/#'] }] } }, /same clientId or topic filter/],
     [{ bridge: { instances: [{ topics: ['a'] }, { topics: ['b'], clientId: 'fleet-bridge' }] } }, /same clientId/],
     [{ bridge: { replicas: 3 } }, /use bridge.instances/],
     [{ settings: { MQTT_CLIENT_ID: 'one' } }, /use bridge.instances/],

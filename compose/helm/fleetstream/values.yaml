@@ -7,6 +7,7 @@ image:
   pullSecrets: []
 
 # Any setting of docs/settings.md, for every pod. These values are not secret: they show in the pods' definitions.
+# migrate, bridge, process and sink each take `settings` too, which override these.
 settings:
   MQTT_URL: mqtt://mosquitto:1883
   KAFKA_BROKERS: kafka:9092
@@ -25,7 +26,7 @@ migrate:
   enabled: true
   # Such as [--yes], to agree to a shorter retention.
   args: []
-  # Settings for this job alone, such as the log-in of a user who may create tables.
+  # Such as the log-in of a user who may create tables.
   settings: {}
   resources:
     requests: { cpu: 100m, memory: 128Mi }

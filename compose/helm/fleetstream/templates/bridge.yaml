@@ -5,7 +5,6 @@
 {{- fail "bridge.replicas would repeat every message: use bridge.instances" }}
 {{- end }}
 {{- $ids := list }}
-{{- $filters := list }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -16,7 +15,6 @@ data:
   {{- $id := $instance.clientId | default (printf "%s-bridge%s" (include "fleetstream.prefix" $) $suffix) }}
   {{- $topics := $instance.topics | default list }}
   {{- $ids = append $ids $id }}
-  {{- $filters = concat $filters $topics }}
   {{- if and (gt (len $instances) 1) (not $topics) }}
   {{- fail "with more than one of bridge.instances, each needs topics of its own" }}
   {{- end }}
@@ -24,8 +22,8 @@ data:
     MQTT_CLIENT_ID="{{ $id }}"
     MQTT_TOPICS="{{ join "," $topics }}"
   {{- end }}
-  {{- if or (ne (len $ids) (len (uniq $ids))) (ne (len $filters) (len (uniq $filters))) }}
-  {{- fail "two of bridge.instances have the same clientId or topic filter" }}
+  {{- if ne (len $ids) (len (uniq $ids)) }}
+  {{- fail "two of bridge.instances have the same clientId" }}
   {{- end }}
 ---
 apiVersion: v1
