@@ -6,7 +6,6 @@ import { VIEW_DETAILS } from '../simulator/ledger.ts'
 import type { Contender, Lane } from './contender.ts'
 import { endSession, type Load, queueFor } from './load.ts'
 import type { Rig } from './rig.ts'
-import { sum } from './statistics.ts'
 import { cpuMeter, cpuSeconds, mapValues, megabytes } from './usage.ts'
 
 export interface Measured {
@@ -16,9 +15,12 @@ export interface Measured {
   readonly pipelineCpu: Record<string, number>
   readonly serverCpu: Record<string, number>
   readonly peakMegabytes: Record<string, number>
+  /** Whatever else a suite measures. */
+  readonly extra?: Record<string, number>
 }
 
 const POLL_MS = { least: 25, most: 1000 }
+const SETTLE_MS = 1500
 const STALL_MS = 60_000
 
 /** Processes under the clock, which starts with them. */
@@ -26,8 +28,9 @@ export class Timed {
   readonly pids: Record<string, number>
   readonly #rig: Rig
   readonly #runs: Record<string, LoggedRun>
-  readonly #serverCpu: () => Record<string, number>
-  readonly #began = performance.now()
+  #pipelineCpu = (): Record<string, number> => mapValues(this.pids, cpuSeconds)
+  #serverCpu: () => Record<string, number>
+  #began = performance.now()
 
   constructor(rig: Rig, programs: Record<string, Program>) {
     this.#rig = rig
@@ -56,11 +59,27 @@ export class Timed {
     }
   }
 
+  /** Waits until the bridge has subscribed and the consumers have their partitions, and the start has died down. */
+  async ready(): Promise<void> {
+    await this.until(async () => {
+      const logs = await Promise.all(Object.values(this.#runs).map((run) => run.output()))
+      return Number(logs.every((log) => /subscribed|assigned/.test(log)))
+    })
+    await sleep(SETTLE_MS)
+  }
+
+  /** Measures only what happens from now on. */
+  restartClock(): void {
+    this.#began = performance.now()
+    this.#pipelineCpu = cpuMeter(this.pids)
+    this.#serverCpu = cpuMeter(this.#rig.pids)
+  }
+
   measure(messages: number): Measured {
     return {
       messages,
       seconds: (performance.now() - this.#began) / 1000,
-      pipelineCpu: mapValues(this.pids, cpuSeconds),
+      pipelineCpu: this.#pipelineCpu(),
       serverCpu: this.#serverCpu(),
       peakMegabytes: mapValues(this.pids, (pid) => megabytes(pid, 'peak')),
     }
@@ -92,7 +111,7 @@ export async function storedShare(contender: Contender, lane: Lane, load: Load):
   const [stored = 0] = await lane.rig.numbers(
     `SELECT sum(total_rows) FROM system.tables WHERE database = '${lane.name}' AND name IN (${names})`,
   )
-  return stored / sum([...load.expected.values()].map(({ rows }) => rows))
+  return stored / load.storedRows
 }
 
 /** Says what differs between the load and the stored rows, if anything does. */
@@ -139,8 +158,15 @@ export async function withBacklog<Result>(
 }
 
 /** Times a pipeline from its start until ClickHouse holds a backlog that waited in the broker. */
-export async function drain(rig: Rig, contender: Contender, load: Load, partitions: number): Promise<Measured> {
-  return withBacklog(rig, { contender, load, partitions }, (lane, programs) =>
-    timed(rig, programs, (processes) => untilStored(processes, contender, lane, load)),
-  )
+export async function drain(
+  rig: Rig,
+  contender: Contender,
+  load: Load,
+  partitions: number,
+  afterwards?: (lane: Lane) => Promise<Record<string, number>>,
+): Promise<Measured> {
+  return withBacklog(rig, { contender, load, partitions }, async (lane, programs) => {
+    const measured = await timed(rig, programs, (processes) => untilStored(processes, contender, lane, load))
+    return { ...measured, extra: await afterwards?.(lane) }
+  })
 }

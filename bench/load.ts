@@ -1,6 +1,7 @@
 // Messages as ready MQTT packets. Through a client library, publishing would take longer than the run that it feeds.
 import { once } from 'node:events'
 import { connect } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { connectAsync } from 'mqtt'
 import { generate } from 'mqtt-packet'
 import { LOOPBACK } from '../compose/launcher/ports.ts'
@@ -15,10 +16,13 @@ export interface Sent {
   readonly rows: readonly ExpectedRow[]
 }
 
-const CHUNK_BYTES = 64 * 1024
 /** The size of a CONNACK and of a PUBACK in MQTT 3.1.1. */
 const ANSWER_BYTES = 4
 const PINGRESP_BYTES = 2
+
+export function packetOf({ topic, payload }: Sent, index: number, qos: 0 | 1): Buffer {
+  return generate({ cmd: 'publish', topic, payload, qos, messageId: (index % 0xffff) + 1, dup: false, retain: false })
+}
 
 export class Load {
   readonly qos: 0 | 1
@@ -26,22 +30,22 @@ export class Load {
   /** Per view, its rows and the sum of their details. */
   readonly expected = new Map<LedgerView, { rows: number; details: number }>()
   messages = 0
+  storedRows = 0
   payloadBytes = 0
 
-  constructor(messages: Iterable<Sent>, qos: 0 | 1 = 1) {
+  constructor(messages: Iterable<Sent>, { qos = 1 as 0 | 1, perChunk = 200 } = {}) {
     this.qos = qos
     let packets: Buffer[] = []
-    let bytes = 0
-    for (const { topic, payload, rows } of messages) {
-      const messageId = (this.messages++ % 0xffff) + 1
-      packets.push(generate({ cmd: 'publish', topic, payload, qos, messageId, dup: false, retain: false }))
-      this.payloadBytes += payload.length
-      for (const row of rows) this.#expect(row)
-      bytes += payload.length
-      if (bytes < CHUNK_BYTES) continue
+    for (const sent of messages) {
+      packets.push(packetOf(sent, this.messages++, qos))
+      this.payloadBytes += sent.payload.length
+      for (const row of sent.rows) this.#expect(row)
+      // A telemetry record and its pose are one stored row.
+      const shared = ['telemetry', 'poses'].every((name) => sent.rows.some(({ view }) => view === name))
+      this.storedRows += sent.rows.length - Number(shared)
+      if (packets.length < perChunk) continue
       this.chunks.push(Buffer.concat(packets))
       packets = []
-      bytes = 0
     }
     this.chunks.push(Buffer.concat(packets))
   }
@@ -80,6 +84,16 @@ export async function publish(
     throw new Failure('The MQTT broker closed the connection of the publisher.')
   }
   await Promise.all([send(), receive()])
+}
+
+/** Gives each chunk at its time. */
+export async function* paced(chunks: Iterable<Buffer>, intervalMs: number): AsyncGenerator<Buffer> {
+  let due = performance.now()
+  for (const chunk of chunks) {
+    yield chunk
+    due += intervalMs
+    if (due > performance.now()) await sleep(due - performance.now())
+  }
 }
 
 /** Leaves the load waiting in the broker for the client of this id. */

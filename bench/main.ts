@@ -6,10 +6,8 @@ import { log } from '../runtime/log.ts'
 import { integer } from '../runtime/parsers.ts'
 import { isAbort, shutdownSignal } from '../runtime/shutdown.ts'
 import type { Options, Suite } from './suite.ts'
-import { pipelines } from './suites/pipelines.ts'
+import { suites } from './suites/index.ts'
 import { workloads } from './workloads.ts'
-
-const suites: Record<string, Suite<unknown>> = { pipelines }
 
 /** Benchmarks that are programs of their own, beside this file. They get the rest of the command line. */
 const PROGRAMS = /^(state|history)[\w-]*$/
@@ -25,15 +23,16 @@ async function runSuites(): Promise<void> {
     .addArgument(new Argument('[suite...]').choices(Object.keys(suites)).default(['pipelines']))
     .addOption(count('--messages', 'messages in a run'))
     .addOption(count('--robots', 'robots that send them'))
-    .addOption(count('--rounds', 'runs of each kind, of which the median counts; 1 also skips the warm-up'))
+    .addOption(count('--rounds', 'runs of each kind, of which the median counts'))
     .addOption(count('--partitions', 'partitions of each topic').default(4))
     .addOption(new Option('--workload <name>', 'kind of message').choices(Object.keys(workloads)).default('json'))
     .option('--only <pattern>', 'only the rows whose names match', (text) => new RegExp(text, 'i'), /./)
+    .option('--no-warm-up', 'save the run that warms Kafka up, for a quick look')
     .addHelpText('after', `\nSuites:\n${list.join('\n')}`)
     .parse()
   const options = { ...command.opts<Omit<Options, 'signal'>>(), signal: shutdownSignal() }
   const [names]: string[][] = command.processedArgs
-  for (const [name, suite] of Object.entries(suites)) {
+  for (const [name, suite] of Object.entries<Suite<unknown>>(suites)) {
     if (names?.includes(name)) console.log(`\n${suite.about}\n\n${suite.show(await suite.run(options))}`)
   }
 }

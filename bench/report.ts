@@ -1,3 +1,4 @@
+import { table } from '../docs/generate/markdown.ts'
 import type { Measured } from './drain.ts'
 import { median, spread, sum } from './statistics.ts'
 import { mapValues } from './usage.ts'
@@ -14,6 +15,7 @@ export interface Summary {
   readonly pipelineMicros: Record<string, number>
   readonly serverMicros: Record<string, number>
   readonly peakMegabytes: Record<string, number>
+  readonly extra: Record<string, number>
 }
 
 export function summarise(name: string, runs: readonly Measured[]): Summary {
@@ -32,6 +34,7 @@ export function summarise(name: string, runs: readonly Measured[]): Summary {
     pipelineMicros: medians(({ pipelineCpu }) => pipelineCpu, 1e6 / messages),
     serverMicros: medians(({ serverCpu }) => serverCpu, 1e6 / messages),
     peakMegabytes: medians(({ peakMegabytes }) => peakMegabytes),
+    extra: medians(({ extra = {} }) => extra),
   }
 }
 
@@ -46,16 +49,13 @@ export function figures(byName: Record<string, number>): string {
     .join(', ')
 }
 
-export function markdownTable(header: readonly string[], rows: readonly (readonly string[])[]): string {
-  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')
-}
-
 function withSpread(value: number, fraction: number): string {
   return fraction > 0 ? `${figure(value)} (${Math.round(100 * fraction)}%)` : figure(value)
 }
 
 export function summaryTable(what: string, summaries: readonly Summary[]): string {
-  const header = [what, 'Messages/s', 'CPU µs a message', 'By process', 'Servers', 'Peak MB']
+  const extras = Object.keys(summaries[0]?.extra ?? {})
+  const header = [what, 'Messages/s', 'CPU µs', 'Its processes', 'Servers', 'Peak MB', ...extras]
   const rows = summaries.map((one) => [
     one.name,
     withSpread(one.perSecond, one.perSecondSpread),
@@ -63,12 +63,19 @@ export function summaryTable(what: string, summaries: readonly Summary[]): strin
     figures(one.pipelineMicros),
     figures(one.serverMicros),
     Object.values(one.peakMegabytes).map(figure).join(' + '),
+    ...extras.map((name) => figure(one.extra[name] ?? 0)),
   ])
-  return markdownTable(header, rows)
+  return table(header, rows)
 }
 
+export type Trial = readonly [name: string, run: () => Promise<Measured>]
+
 /** Runs each in turn, round after round, so that a slow minute of the machine falls on all alike. */
-export async function interleave(rounds: number, trials: Record<string, () => Promise<Measured>>): Promise<Summary[]> {
+export async function interleave(
+  { rounds, only }: { rounds: number; only: RegExp },
+  all: readonly Trial[],
+): Promise<Summary[]> {
+  const trials = Object.fromEntries(all.filter(([name]) => only.test(name)))
   const runs = mapValues(trials, (): Measured[] => [])
   for (let round = 1; round <= rounds; round++) {
     for (const [name, trial] of Object.entries(trials)) {

@@ -65,9 +65,10 @@ export class Rig {
 export async function withRig<Result>(
   signal: AbortSignal,
   work: (rig: Rig) => Promise<Result>,
-  { mosquitto = {}, kafka = {}, clickhouse = {} }: Wanted = {},
+  wanted: (dir: string) => Promise<Wanted> = async () => ({}),
 ): Promise<Result> {
   const dir = await mkdtemp(join(tmpdir(), 'fleetstream-bench-'))
+  const { mosquitto = {}, kafka = {}, clickhouse = {} } = await wanted(dir)
   const config = [...MOSQUITTO_CONFIG, ...(mosquitto.config ?? [])]
   const rig = new Rig(dir, await launch(dir, { mosquitto: { ...mosquitto, config }, kafka, clickhouse }), signal)
   try {

@@ -1,8 +1,8 @@
 import { Argument, Command } from 'commander'
 import { checked } from '../cli/command.ts'
+import { table } from '../docs/generate/markdown.ts'
 import { integer } from '../runtime/parsers.ts'
 import { shutdownSignal } from '../runtime/shutdown.ts'
-import { markdownTable } from './report.ts'
 import { withRig } from './rig.ts'
 import { measureStage } from './state-stage.ts'
 import { measureViews } from './state-views.ts'
@@ -25,6 +25,6 @@ await withRig(shutdownSignal(), async (rig) => {
   for (const [part, { measure, tasks }] of Object.entries(parts)) {
     if ((command.args[0] ?? part) !== part) continue
     const rows = await rig.withName((name) => measure({ rig, name, ...options, tasks: options.tasks ?? tasks }))
-    console.log(`\n${markdownTable([part, 'Result'], rows)}`)
+    console.log(`\n${table([part, 'Result'], rows)}`)
   }
 })

@@ -9,6 +9,7 @@ export interface Options {
   readonly workload: WorkloadName
   /** Picks the rows of the suite's table whose names match. */
   readonly only: RegExp
+  readonly warmUp: boolean
   readonly signal: AbortSignal
 }
 

@@ -4,7 +4,7 @@ import { drain } from '../drain.ts'
 import { inOneProcess, inThreeProcesses } from '../fleetstream.ts'
 import { Load } from '../load.ts'
 import { peers } from '../peers/index.ts'
-import { interleave, type Summary, summaryTable } from '../report.ts'
+import { interleave, type Summary, summaryTable, type Trial } from '../report.ts'
 import { type Rig, withRig } from '../rig.ts'
 import type { Suite } from '../suite.ts'
 import { workloads } from '../workloads.ts'
@@ -18,8 +18,8 @@ export function installed(contender: Contender): boolean {
 }
 
 /** Kafka compiles its code as it runs, and the first to be measured would pay for that. */
-export async function warmUp(rig: Rig): Promise<void> {
-  await drain(rig, inOneProcess, new Load(workloads.json.messages(200_000, BACKLOG.robots)), 4)
+export async function warmUp(rig: Rig, options: { warmUp: boolean }): Promise<void> {
+  if (options.warmUp) await drain(rig, inOneProcess, new Load(workloads.json.messages(200_000, BACKLOG.robots)), 4)
 }
 
 export const pipelines: Suite<Summary[]> = {
@@ -29,9 +29,9 @@ export const pipelines: Suite<Summary[]> = {
     const chosen = contenders.filter(({ name }) => options.only.test(name)).filter(installed)
     const load = new Load(workloads[options.workload].messages(messages, robots))
     return withRig(options.signal, async (rig) => {
-      if (rounds > 1) await warmUp(rig)
-      const trials = chosen.map((one) => [one.name, () => drain(rig, one, load, options.partitions)])
-      return interleave(rounds, Object.fromEntries(trials))
+      await warmUp(rig, options)
+      const trials = chosen.map((one): Trial => [one.name, () => drain(rig, one, load, options.partitions)])
+      return interleave({ ...options, rounds }, trials)
     })
   },
   show: (summaries) => summaryTable('Pipeline', summaries),
