@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto'
 import type { IPublishPacket } from 'mqtt'
 import { MAX_PAYLOAD_BYTES, MAX_TOPIC_LENGTH } from '../proto/limits.ts'
-import { locate, type Masker, type ProtocolContract } from '../proto/protocol.ts'
+import { type Masker, maskerOf, type ProtocolContract } from '../proto/protocol.ts'
 import { ARRIVALS_PER_MILLISECOND, headerStart, MASKED_FIELD, MQTT_HEADER, stubFields } from '../proto/raw.ts'
 import { type Header, recordSize } from '../runtime/kafka/batch-writer.ts'
 import { partitionFor } from '../runtime/kafka/partitioner.ts'
@@ -118,8 +118,7 @@ export class RawRecords {
     const known = this.#destinations.get(topic)
     if (known) return known
     const key = Buffer.from(topic)
-    const found = locate(this.#protocols, topic)
-    const masker = found?.protocol.maskerFor(found.address, topic)
+    const masker = maskerOf(this.#protocols, topic)
     const destination = { key, partition: partitionFor(key, partitions), masker }
     if (topic.length <= MAX_TOPIC_LENGTH) this.#destinations.set(topic, destination)
     return destination

@@ -1,13 +1,13 @@
 import type { Command } from 'commander'
-import type { Job } from '../history/context.ts'
+import { historySettings, type Job } from '../history/context.ts'
 import type { Selection } from '../history/selection.ts'
-import { builtInProtocols } from '../processors/protocols.ts'
 import { toJson } from '../proto/records/json.ts'
 import { UsageError } from '../runtime/errors.ts'
 import { matching } from '../runtime/parsers.ts'
 import { shutdownSignal } from '../runtime/shutdown.ts'
 import { checked } from './command.ts'
 import { withProgress } from './progress-bar.ts'
+import { type ProtocolSettings, protocolSettings, protocolsOf } from './protocols.ts'
 import { instant } from './quantities.ts'
 import { terminalSafe } from './terminal-text.ts'
 
@@ -33,9 +33,13 @@ export function useSelection(command: Command): Command {
     })
 }
 
+/** The settings of a command that calls `runJob`. */
+export const jobSettings = { ...historySettings, ...protocolSettings }
+
 /** Runs a job with today's decoders and a progress bar, until it ends or is interrupted. */
-export function runJob<Result>(work: (job: Job) => Promise<Result>): Promise<Result> {
-  return withProgress((progress) => work({ protocols: builtInProtocols, signal: shutdownSignal(), progress }))
+export async function runJob<Result>(settings: ProtocolSettings, work: (job: Job) => Promise<Result>): Promise<Result> {
+  const protocols = await protocolsOf(settings)
+  return withProgress((progress) => work({ protocols, signal: shutdownSignal(), progress }))
 }
 
 export function utc(time: number): string {

@@ -9,14 +9,15 @@ import { useSettings } from './command.ts'
 export function serve<Declared extends Settings>(
   command: Command,
   declared: Declared,
-  services: (settings: SettingValues<Declared>) => Service[],
+  services: (settings: SettingValues<Declared>) => Service[] | Promise<Service[]>,
 ): void {
   const settings = useSettings(command, { ...declared, ...monitoringSettings })
   command.action(async () => {
     const values = settings() as SettingValues<Declared> & SettingValues<typeof monitoringSettings>
     const signal = shutdownSignal()
+    const wanted = await services(values)
     await serveMonitoring(values)
-    await runTogether(services(values), signal)
+    await runTogether(wanted, signal)
     log.info('stopped')
   })
 }

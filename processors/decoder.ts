@@ -61,6 +61,12 @@ export interface Protocol extends ProtocolContract {
   readonly assumptions?: readonly string[]
   /** Undefined for a topic that belongs in `other_messages`. */
   decoderFor(address: Address, topic: string): Decoder | undefined
+  /** Asked about a message on a stray topic, before that goes to `other_messages`. */
+  refuseStray?(payload: Buffer): Rejection | undefined
+  /** Set when its secrets were named by the user: the raw topic may hold messages from before that. */
+  readonly masksHistory?: boolean
+  /** What `fleetstream decode` should tell a user who tries this payload. */
+  hintsOn?(payload: Buffer): string[]
 }
 
 export function row<Declared extends Table>(

@@ -38,6 +38,25 @@ export function numberOf(value: unknown): number | null {
   return typeof value === 'number' ? value : null
 }
 
+/** A step is a member's name or an array's index. */
+export function valueAt(root: JsonValue, path: readonly string[]): JsonValue | undefined {
+  let value: JsonValue | undefined = root
+  for (const step of path) {
+    if (typeof value !== 'object' || value === null || !Object.hasOwn(value, step)) return undefined
+    if (step === 'length' && Array.isArray(value)) return undefined
+    value = (value as JsonObject)[step]
+  }
+  return value
+}
+
+/** Null for text that is no integer, or past 64 bits. */
+export function exactInteger(digits: string | null): Int64 | null {
+  if (digits === null || !INTEGER.test(digits)) return null
+  if (Number.isSafeInteger(Number(digits))) return Number(digits)
+  const exact = BigInt(digits)
+  return BigInt.asIntN(64, exact) === exact ? exact : null
+}
+
 /** The value of a well-formed string literal. */
 export function unquote(literal: string): string {
   return literal.includes('\\') ? JSON.parse(literal) : literal.slice(1, -1)
@@ -145,13 +164,7 @@ export class JsonDocument {
   }
 
   valueAt(path: readonly string[]): JsonValue | undefined {
-    let value: JsonValue | undefined = this.value
-    for (const step of path) {
-      if (typeof value !== 'object' || value === null) return undefined
-      if (!Object.prototype.propertyIsEnumerable.call(value, step)) return undefined
-      value = (value as JsonObject)[step]
-    }
-    return value
+    return valueAt(this.value, path)
   }
 
   /** A member as text: a string unquoted, anything else as it was written. Null when it is missing or null. */
@@ -165,11 +178,7 @@ export class JsonDocument {
   int64(name: string): Int64 | null {
     const value = this.value[name]
     if (typeof value === 'number' && Number.isSafeInteger(value)) return value
-    const digits = this.string(name)
-    if (digits === null || !INTEGER.test(digits)) return null
-    if (Number.isSafeInteger(Number(digits))) return Number(digits)
-    const exact = BigInt(digits)
-    return BigInt.asIntN(64, exact) === exact ? exact : null
+    return exactInteger(this.string(name))
   }
 }
 

@@ -23,6 +23,8 @@ export interface ProtocolContract {
   address(topic: string): Address | undefined
   /** Undefined for a topic that cannot hold a secret. */
   maskerFor(address: Address, topic: string): Masker | undefined
+  /** For a protocol whose robots can be set to publish on a stray topic. */
+  readonly maskStray?: Masker
 }
 
 /** What stands in the place of a secret. */
@@ -49,4 +51,22 @@ export function locate<Protocol extends ProtocolContract>(
     if (address) return { protocol, address }
   }
   return undefined
+}
+
+/** Whether no protocol finds both a device and a kind of message in the topic. */
+export function isStray(address: Address | undefined): boolean {
+  return !address?.device_id || address.channel === ''
+}
+
+/** One masker that applies each of these. */
+export function inTurn(maskers: readonly (Masker | undefined)[]): Masker | undefined {
+  const given = maskers.filter((masker) => masker !== undefined)
+  return given.length > 1 ? (payload) => given.reduce((masked, masker) => masker(masked), payload) : given[0]
+}
+
+/** All the masking that a topic needs. */
+export function maskerOf(protocols: readonly ProtocolContract[], topic: string): Masker | undefined {
+  const found = locate(protocols, topic)
+  const own = found?.protocol.maskerFor(found.address, topic)
+  return isStray(found?.address) ? inTurn([own, ...protocols.map(({ maskStray }) => maskStray)]) : own
 }

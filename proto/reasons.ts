@@ -6,6 +6,7 @@ export const REJECT_REASONS = {
   invalid_utf8: 'Text in the payload is not UTF-8.',
   invalid_field: 'A required field is missing, or a field has an impossible value.',
   device_mismatch: 'The payload names another device than the topic does.',
+  unknown_device: 'Neither the payload nor its topic names a device. An alias in the mappings file can name it.',
   too_deep: 'The payload is nested past the limit.',
   too_large: 'The payload, or what it expands to, is past a size limit.',
   invalid_record: 'Another program wrote a record that does not belong in its Kafka topic.',

@@ -1,9 +1,8 @@
 import { type AuditReport, audit } from '../../history/audit.ts'
-import { historySettings } from '../../history/context.ts'
 import type { Selection } from '../../history/selection.ts'
 import { integer } from '../../runtime/parsers.ts'
 import { checked, type Define, useSettings } from '../command.ts'
-import { heldFromNote, jsonLine, runJob, useSelection, utc } from '../history-options.ts'
+import { heldFromNote, jobSettings, jsonLine, runJob, useSelection, utc } from '../history-options.ts'
 import { columns, counted } from '../terminal-text.ts'
 
 function missingLines({ missing, missing_rows, missing_records, missing_from, missing_to }: AuditReport): string[] {
@@ -38,7 +37,7 @@ function describe(report: AuditReport): string[] {
 }
 
 export const define: Define = (command) => {
-  const settings = useSettings(command, historySettings)
+  const settings = useSettings(command, jobSettings)
   useSelection(command)
     .description(
       'Account for every raw record that the stages have processed, and list what is missing from ClickHouse. ' +
@@ -47,7 +46,7 @@ export const define: Define = (command) => {
     .option('--limit <count>', 'list at most this many missing records', checked('--limit', integer(0, 100_000)), 100)
     .action(async (options: Selection & { limit: number; json?: true }) => {
       const values = settings()
-      const report = await runJob((job) => audit(values, job, options))
+      const report = await runJob(values, (job) => audit(values, job, options))
       console.log(options.json ? jsonLine(report) : describe(report).join('\n'))
       if (report.missing > 0) process.exitCode = 1
     })

@@ -1,7 +1,7 @@
 import { bridgeSettings } from '../../bridge/settings.ts'
 import { retireBridge, runBridge } from '../../bridge/stage.ts'
-import { builtInProtocols } from '../../processors/protocols.ts'
 import type { Define } from '../command.ts'
+import { protocolSettings, protocolsOf } from '../protocols.ts'
 import { serve } from '../serve.ts'
 
 export const define: Define = (command) => {
@@ -10,8 +10,9 @@ export const define: Define = (command) => {
       'To run several bridges, give each its own MQTT_CLIENT_ID and disjoint MQTT_TOPICS.',
   )
   command.option('--retire', 'unsubscribe, store what the broker holds for this client id, end its session, and exit')
-  serve(command, bridgeSettings, (settings) => {
+  serve(command, { ...bridgeSettings, ...protocolSettings }, async (settings) => {
+    const protocols = await protocolsOf(settings)
     const run = command.getOptionValue('retire') ? retireBridge : runBridge
-    return [(signal) => run(settings, builtInProtocols, signal)]
+    return [(signal) => run(settings, protocols, signal)]
   })
 }

@@ -1,5 +1,4 @@
 import { type Command, Option } from 'commander'
-import { historySettings } from '../../history/context.ts'
 import {
   type DeadLetter,
   type LetterList,
@@ -15,7 +14,7 @@ import { clickhouseSettings } from '../../runtime/clickhouse.ts'
 import { integer } from '../../runtime/parsers.ts'
 import { shutdownSignal } from '../../runtime/shutdown.ts'
 import { checked, type Define, useSettings } from '../command.ts'
-import { jsonLine, runJob, useSelection, utc } from '../history-options.ts'
+import { jobSettings, jsonLine, runJob, useSelection, utc } from '../history-options.ts'
 import { describeReplay, useManner } from '../replay-report.ts'
 import { columns, counted, terminalSafe } from '../terminal-text.ts'
 
@@ -83,10 +82,10 @@ export const define: Define = (command) => {
     })
 
   const again = subcommand(command, 'redrive', 'Replay the raw records of dead letters, once their cause is fixed.')
-  const settings = useSettings(again, historySettings)
+  const settings = useSettings(again, jobSettings)
   useManner(again).action(async (options: LetterSelection & Manner & { json?: true }) => {
     const values = settings()
-    const report = await runJob((job) => redrive(values, job, options))
+    const report = await runJob(values, (job) => redrive(values, job, options))
     console.log(options.json ? jsonLine(report) : describeRedrive(report).join('\n'))
   })
 }

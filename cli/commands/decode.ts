@@ -1,15 +1,16 @@
 import { createReadStream } from 'node:fs'
 import { MessageDecoder } from '../../processors/decode/message.ts'
 import { type StampedRow, wholeRow } from '../../processors/decode/stamp.ts'
-import { builtInProtocols } from '../../processors/protocols.ts'
 import { MAX_PAYLOAD_BYTES } from '../../proto/limits.ts'
-import { locate } from '../../proto/protocol.ts'
+import { locate, maskerOf } from '../../proto/protocol.ts'
 import { IGNORE_REASONS } from '../../proto/reasons.ts'
 import { toJson, withReadableTimes } from '../../proto/records/json.ts'
 import { ownViewColumns, sharedViewColumns, viewShows } from '../../proto/records/table.ts'
 import { Failure, messageOf, UsageError } from '../../runtime/errors.ts'
 import { matching } from '../../runtime/parsers.ts'
-import { checked, type Define } from '../command.ts'
+import { checked, type Define, useSettings } from '../command.ts'
+import { protocolSettings, protocolsOf } from '../protocols.ts'
+import { terminalSafe } from '../terminal-text.ts'
 
 /** Room for the largest payload as hex with spaces. */
 const MAX_INPUT_BYTES = 4 * MAX_PAYLOAD_BYTES
@@ -18,7 +19,7 @@ const MAX_INPUT_BYTES = 4 * MAX_PAYLOAD_BYTES
 const { inserted_at: _at, raw_partition: _partition, raw_offset: _offset, ...sharedColumns } = sharedViewColumns
 
 const HELP = `
-Exits with 1 when the payload would become a dead letter.
+Exits with 1 when the payload would become a dead letter. With MAPPINGS_FILE and no --topic, it only checks that file.
 
 Examples:
   echo '{"seq":1,"payload":{"x":3.2,"y":1.5}}' | fleetstream decode --topic sys/eu/acme/SN1/telemetry/odom
@@ -66,23 +67,36 @@ export const define: Define = (command) => {
   command
     .description('Mask and decode one payload as if it arrived now, and print its rows as JSON lines. Needs no server.')
     .argument('[file]', 'the payload, byte for byte; - is standard input', '-')
-    .requiredOption(
+    .option(
       '-t, --topic <topic>',
       'the MQTT topic that it is published on',
       checked('--topic', matching(/^[^+#]+$/, 'an MQTT topic, without the wildcards + and #')),
     )
     .option('--hex', 'the input is hexadecimal digits, with any white space')
     .addHelpText('after', HELP)
-    .action(async (file: string, { topic, hex }: { topic: string; hex?: true }) => {
-      const input = await readInput(file)
-      const sent = hex ? fromHex(input) : input
-      const found = locate(builtInProtocols, topic)
-      const payload = found?.protocol.maskerFor(found.address, topic)?.(sent) ?? sent
-      const message = { topic, payload, header: '', receivedAt: Date.now(), partition: 0, offset: 0 }
-      const outcome = new MessageDecoder(builtInProtocols).decode(message)
+  const settings = useSettings(command, protocolSettings)
+  command.action(async (file: string, { topic, hex }: { topic?: string; hex?: true }) => {
+    const values = settings()
+    const protocols = await protocolsOf(values)
+    if (topic === undefined) {
+      if (!values.MAPPINGS_FILE || command.args.length > 0)
+        throw new UsageError('--topic is required: the MQTT topic of the payload.')
+      const filters = protocols.flatMap((protocol) => protocol.filters)
+      return console.log(
+        `${values.MAPPINGS_FILE} has no mistakes. The bridge subscribes to:\n  ${filters.join('\n  ')}`,
+      )
+    }
+    const input = await readInput(file)
+    const sent = hex ? fromHex(input) : input
+    const payload = maskerOf(protocols, topic)?.(sent) ?? sent
+    const message = { topic, payload, header: '', receivedAt: Date.now(), partition: 0, offset: 0 }
+    const outcome = new MessageDecoder(protocols).decode(message)
 
-      for (const line of outcome.rows.flatMap(viewLines)) console.log(line)
-      if (outcome.kind === 'ignore') console.error(`No rows (${outcome.reason}): ${IGNORE_REASONS[outcome.reason]}`)
-      if (outcome.kind === 'reject') throw new Failure(`${outcome.reason}: ${outcome.detail}`)
-    })
+    for (const line of outcome.rows.flatMap(viewLines)) console.log(line)
+    const found = locate(protocols, topic)
+    const hints = found ? (found.protocol.hintsOn?.(sent) ?? []) : ['no protocol or mapping matches this topic']
+    for (const hint of hints) console.error(terminalSafe(`Note: ${hint}.`))
+    if (outcome.kind === 'ignore') console.error(`No rows (${outcome.reason}): ${IGNORE_REASONS[outcome.reason]}`)
+    if (outcome.kind === 'reject') throw new Failure(`${outcome.reason}: ${outcome.detail}`)
+  })
 }

@@ -12,6 +12,7 @@ import { aborted, runTogether, type Service, shutdownSignal } from '../../runtim
 import { type Define, useSettings } from '../command.ts'
 import { runPipeline, simulateFleet } from '../dev/pipeline.ts'
 import { reportRows, welcome } from '../dev/screen.ts'
+import { protocolsOf } from '../protocols.ts'
 import { pipelineSettings } from '../stages.ts'
 
 interface Options {
@@ -60,6 +61,7 @@ export const define: Define = (command) => {
 
   command.action(async (options: Options) => {
     const own = ownSettings()
+    const protocols = await protocolsOf(own)
     const dataDir = resolve(options.dataDir)
     const envFile = join(dataDir, ENV_FILE_NAME)
     await claimDataDir(dataDir)
@@ -78,13 +80,17 @@ export const define: Define = (command) => {
     }
     const whenReady: Service = async (signal) => {
       const { CLICKHOUSE_DATABASE, TOPIC_PREFIX } = settings
-      await writeEnvFile(envFile, { ...servers.env, CLICKHOUSE_DATABASE, TOPIC_PREFIX })
+      // A replay that lacked the mappings would undo them.
+      const mappings = own.MAPPINGS_FILE && { MAPPINGS_FILE: resolve(own.MAPPINGS_FILE) }
+      await writeEnvFile(envFile, { ...servers.env, CLICKHOUSE_DATABASE, TOPIC_PREFIX, ...mappings })
       console.log(welcome(settings, envFile, options))
       const services: Service[] = [options.serversOnly ? aborted : (stop) => reportRows(settings, stop)]
       if (options.simulate) services.push((stop) => simulateFleet(settings, stop))
       await runTogether(services, signal)
     }
-    const work: Service = options.serversOnly ? whenReady : (signal) => runPipeline(settings, whenReady, signal)
+    const work: Service = options.serversOnly
+      ? whenReady
+      : (signal) => runPipeline(settings, protocols, whenReady, signal)
     try {
       await runTogether([watchServers, work], shutdownSignal())
     } finally {

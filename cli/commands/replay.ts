@@ -8,7 +8,7 @@ import { UsageError } from '../../runtime/errors.ts'
 import { kafkaSettings } from '../../runtime/kafka/settings.ts'
 import { type Parser, parseNamed, type Setting } from '../../runtime/settings.ts'
 import { checked, type Define, useSettings } from '../command.ts'
-import { jsonLine, runJob, useSelection } from '../history-options.ts'
+import { jobSettings, jsonLine, runJob, useSelection } from '../history-options.ts'
 import { describeReplay, useManner } from '../replay-report.ts'
 
 type Options = Selection & Manner & { into?: string; intoDatabase?: string; json?: true }
@@ -34,7 +34,7 @@ function targetOf({ into, intoDatabase }: Options): Target | undefined {
 }
 
 export const define: Define = (command) => {
-  const settings = useSettings(command, copySettings)
+  const settings = useSettings(command, { ...copySettings, ...jobSettings })
   const into = new Option('--into <prefix>', 'build a copy with this topic prefix, and leave the live pipeline alone')
   useManner(useSelection(command))
     .description(
@@ -48,7 +48,7 @@ export const define: Define = (command) => {
       const values = settings()
       const target = targetOf(options)
       if (!target && options.from === undefined) throw new UsageError('--from is needed, unless --into is given.')
-      const report = await runJob((job) =>
+      const report = await runJob(values, (job) =>
         target ? replayInto(values, target, job, options) : replay(values, job, options),
       )
       const copy = target ? [`The copy is in the database ${target.database} and the topics ${target.prefix}.*`] : []

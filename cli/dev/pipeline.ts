@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto'
+import type { Protocol } from '../../processors/decoder.ts'
 import type { MqttSettings } from '../../runtime/mqtt.ts'
 import type { SettingValues } from '../../runtime/settings.ts'
 import { aborted, childController, runTogether, type Service } from '../../runtime/shutdown.ts'
@@ -13,6 +14,7 @@ import { allStages, type pipelineSettings } from '../stages.ts'
  */
 export async function runPipeline(
   settings: SettingValues<typeof pipelineSettings>,
+  protocols: readonly Protocol[],
   inner: Service,
   signal: AbortSignal,
 ): Promise<void> {
@@ -24,7 +26,10 @@ export async function runPipeline(
     await Promise.race([aborted(subscribed.signal), aborted(stop.signal)])
     if (!stop.signal.aborted) await inner(stop.signal)
   }
-  await runTogether([...allStages(settings, () => subscribed.abort()), runInner], new AbortController().signal)
+  await runTogether(
+    [...allStages(settings, protocols, () => subscribed.abort()), runInner],
+    new AbortController().signal,
+  )
 }
 
 export function simulateFleet(mqtt: MqttSettings, signal: AbortSignal): Promise<void> {

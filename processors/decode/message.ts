@@ -33,6 +33,11 @@ export function rawMessageOf(record: KafkaRecord, partition: number): RawMessage
   }
 }
 
+function masked(message: RawMessage, { masker }: Route): RawMessage {
+  const payload = masker ? masker(message.payload) : message.payload
+  return payload === message.payload ? message : { ...message, payload }
+}
+
 function runDecoder({ topic, payload, header }: RawMessage, route: Route): Decoded {
   if (topic === '') return reject('invalid_record', 'the record has no key')
   if (topic.length > MAX_TOPIC_LENGTH) return reject('too_large', `a topic of over ${MAX_TOPIC_LENGTH} characters`)
@@ -57,18 +62,21 @@ export class MessageDecoder {
     this.#routes = new Routes(protocols)
   }
 
-  decode(message: RawMessage): Outcome {
-    const route = this.#routes.of(message.topic)
+  decode(raw: RawMessage): Outcome {
+    const route = this.#routes.of(raw.topic)
+    const message = masked(raw, route)
     const decoded = runDecoder(message, route)
     if (decoded.kind === 'rows') return { kind: 'rows', rows: stampRows(decoded.rows, message, route) }
     return decoded.kind === 'ignore' ? { ...decoded, rows: [] } : this.reject(message, decoded)
   }
 
-  reject(message: RawMessage, rejection: Rejection): Outcome {
-    const { topic } = message
+  reject(raw: RawMessage, rejection: Rejection): Outcome {
+    const { topic } = raw
+    const route = this.#routes.of(topic)
+    const message = masked(raw, route)
     const { reason, detail } = rejection
     const payload = message.payload.subarray(0, DEAD_LETTER_PAYLOAD_BYTES)
     const letter = row(deadLetters, { topic, reason, detail, payload }, null)
-    return { ...rejection, rows: stampRows([letter], message, this.#routes.of(topic)) }
+    return { ...rejection, rows: stampRows([letter], message, route) }
   }
 }

@@ -1,5 +1,5 @@
 import { MAX_TOPIC_LENGTH } from '../../proto/limits.ts'
-import { type Address, deviceKey, locate } from '../../proto/protocol.ts'
+import { type Address, deviceKey, isStray, locate, type Masker } from '../../proto/protocol.ts'
 import { encodeAddress } from '../../proto/records/row-writer.ts'
 import type { AddressValues } from '../../proto/records/table.ts'
 import { otherMessages } from '../../proto/records/tables/undecoded.ts'
@@ -12,6 +12,8 @@ export interface Route {
   readonly address: Address & AddressValues
   readonly addressBytes: Buffer
   readonly decoder: Decoder
+  /** Set where the bridge may not have known of the secrets yet. */
+  readonly masker: Masker | undefined
   readonly deviceHash: bigint
   readonly topicHash: bigint
 }
@@ -33,6 +35,14 @@ export class Routes {
     return this.#known.get(topic) ?? this.#add(topic)
   }
 
+  readonly #decodeStray: Decoder = (payload, address, topic) => {
+    for (const protocol of this.#protocols) {
+      const refusal = protocol.refuseStray?.(payload)
+      if (refusal) return refusal
+    }
+    return keepUndecoded(payload, address, topic)
+  }
+
   #add(topic: string): Route {
     const found = locate(this.#protocols, topic)
     const located = found?.address ?? { protocol: '', region: '', tenant_id: '', device_id: '', channel: topic }
@@ -41,7 +51,8 @@ export class Routes {
       topic,
       address,
       addressBytes: encodeAddress(address),
-      decoder: found?.protocol.decoderFor(located, topic) ?? keepUndecoded,
+      decoder: found?.protocol.decoderFor(located, topic) ?? (isStray(located) ? this.#decodeStray : keepUndecoded),
+      masker: found?.protocol.masksHistory ? found.protocol.maskerFor(located, topic) : undefined,
       deviceHash: hashText(address.device_key),
       topicHash: hashText(topic),
     }

@@ -1,12 +1,13 @@
 import type * as fields from '../../proto/oro/fields.ts'
 import { MAX_MESSAGE_BYTES, MAX_TEXT_FILE_BYTES } from '../../proto/oro/limits.ts'
 import { CustomDataMessage, fieldSize, toNumber } from '../../proto/oro/messages.ts'
+import { protobufFailure } from '../../proto/protobuf-failure.ts'
 import { images, textFiles } from '../../proto/records/tables/files.ts'
 import { keyValues } from '../../proto/records/tables/key-values.ts'
 import { type Decoded, ignore, type Rejection, type Row, reject, row, rows } from '../decoder.ts'
 import { pairValues } from '../key-values.ts'
 import { MISSION_KEY, missionRow } from './missions.ts'
-import { type Format, identityOf, inflate, protobuf, protobufFailure, refuseLongList } from './payloads.ts'
+import { type Format, identityOf, inflate, protobuf, refuseLongList } from './payloads.ts'
 
 /** `key_value_payload` and `diagnostics_payload`: the members that hold no file. */
 const PAIR_FIELDS = [2, 5]

@@ -3,6 +3,7 @@ import { MAX_ROWS_PER_MESSAGE } from '../../proto/limits.ts'
 import type { WireInt64 } from '../../proto/oro/fields.ts'
 import { MAX_NAME_LENGTH } from '../../proto/oro/limits.ts'
 import { type MessageType, toNumber } from '../../proto/oro/messages.ts'
+import { protobufFailure } from '../../proto/protobuf-failure.ts'
 import type { Address } from '../../proto/protocol.ts'
 import { utf8Text } from '../../proto/text.ts'
 import { type Decoded, type Decoder, type Identity, type Rejection, reject } from '../decoder.ts'
@@ -16,13 +17,6 @@ export interface Format {
 
 function codeOf(error: unknown): unknown {
   return (error as { code?: unknown }).code
-}
-
-/** protobufjs's messages hold positions and lengths, never content. */
-export function protobufFailure(typeName: string, error: unknown): Rejection {
-  return codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA'
-    ? reject('invalid_utf8', `a string in the ${typeName} is not UTF-8`)
-    : reject('malformed_protobuf', `cut off, or not a ${typeName}: ${(error as Error).message}`)
 }
 
 export function protobuf<Message>(

@@ -5,6 +5,7 @@ import { readAlarm } from './alarms.ts'
 import { readCommand } from './commands.ts'
 import { jsonDecoder } from './message.ts'
 import { assumptions, topics } from './reference.ts'
+import { refuseStrayResult } from './stray.ts'
 import { readTaskEvent } from './tasks.ts'
 import { telemetryDecoder } from './telemetry.ts'
 import { readUplink } from './uplink.ts'
@@ -22,6 +23,7 @@ export const orsus: Protocol = {
   ...orsusContract,
   topics,
   assumptions,
+  refuseStray: refuseStrayResult,
 
   decoderFor({ device_id, channel }: Address): Decoder | undefined {
     if (device_id === '') return undefined

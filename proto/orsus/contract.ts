@@ -1,11 +1,12 @@
 import type { Address, Device, Masker, ProtocolContract } from '../protocol.ts'
-import { maskDownlink, maskUplink } from './secrets.ts'
+import { maskDownlink, maskIfResult, maskUplink } from './secrets.ts'
 
 const NAME = 'orsus'
 
 export const orsusContract: ProtocolContract = {
   name: NAME,
   filters: ['sys/+/+/+/#'],
+  maskStray: maskIfResult,
 
   address(topic: string): Address | undefined {
     const [root, region = '', tenant_id = '', device_id, ...rest] = topic.split('/')

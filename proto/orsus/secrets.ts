@@ -24,3 +24,12 @@ export function maskDownlink(payload: Buffer): Buffer {
 export function maskUplink(payload: Buffer): Buffer {
   return SIGN_OF_SECRET.test(payload.toString('latin1')) ? maskJson(payload, hideSecret) : payload
 }
+
+export function mayBeResult(payload: Buffer): boolean {
+  return payload.includes('"command_id"') || payload.includes('"command_result"')
+}
+
+/** For a topic that is not Orsus's own: `uplink_topic` may have moved the results there. */
+export function maskIfResult(payload: Buffer): Buffer {
+  return mayBeResult(payload) ? maskUplink(payload) : payload
+}
