@@ -29,9 +29,10 @@ export class Outage {
     return this.#since === undefined ? 0 : Date.now() - this.#since
   }
 
-  failed(error: unknown): void {
+  /** A silent server has been away since the attempt began, not since it timed out. */
+  failed(error: unknown, attemptedAt = Date.now()): void {
     const now = Date.now()
-    this.#since ??= now
+    this.#since ??= attemptedAt
     if (now - this.#since < QUIET_MS || now - (this.#loggedAt ?? 0) < REMINDER_MS) return
     this.#loggedAt = now
     current.add(this)
@@ -66,6 +67,7 @@ export async function waitOut<Result>(
   try {
     for (let retryMs = FIRST_RETRY_MS; ; retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS)) {
       signal.throwIfAborted()
+      const attemptedAt = Date.now()
       try {
         const result = await work()
         outage.recovered()
@@ -73,8 +75,10 @@ export async function waitOut<Result>(
       } catch (error) {
         signal.throwIfAborted()
         if (!isTransient(error)) throw error
-        if (outage.elapsedMs >= giveUpAfterMs) throw new Failure(`${server} is not available: ${messageOf(error)}`)
-        outage.failed(error)
+        if (Math.max(outage.elapsedMs, Date.now() - attemptedAt) >= giveUpAfterMs) {
+          throw new Failure(`${server} is not available: ${messageOf(error)}`)
+        }
+        outage.failed(error, attemptedAt)
       }
       await pause(retryMs, signal)
     }

@@ -86,9 +86,13 @@ export class KafkaSession {
   }
 
   async admin(): Promise<Admin> {
-    this.#admin ??= this.kafka.admin()
-    await this.#admin.connect()
-    return this.#admin
+    if (this.#admin) return this.#admin
+    const admin = this.kafka.admin()
+    await admin.connect()
+    // Requests about groups and records need metadata, which kafkajs would load only on a retry.
+    await admin.describeCluster()
+    this.#admin = admin
+    return admin
   }
 
   /** Requests under way fail at once. */
