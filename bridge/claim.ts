@@ -17,6 +17,7 @@ interface SessionNote {
   readonly established: boolean
 }
 
+export const THIS_PROCESS = `process ${process.pid} on ${hostname()}`
 export const OWN_ID_ADVICE = 'Give each bridge its own MQTT_CLIENT_ID and disjoint MQTT_TOPICS.'
 
 /**
@@ -30,7 +31,7 @@ export class Claim {
   readonly #key: string
   #note: SessionNote = {
     run: randomUUID(),
-    holder: `process ${process.pid} on ${hostname()}`,
+    holder: THIS_PROCESS,
     turn: 0,
     filters: [],
     established: false,

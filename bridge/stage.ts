@@ -13,8 +13,9 @@ import { watchBrokerDrops } from './broker-drops.ts'
 import { Claim } from './claim.ts'
 import { essentialFilters } from './filters.ts'
 import { Intake } from './intake.ts'
-import { withNotes } from './notes.ts'
+import { type Notes, withNotes } from './notes.ts'
 import { ping } from './ping.ts'
+import { erasePresence, showPresence } from './presence.ts'
 import { RawRecords } from './raw-records.ts'
 import { drained, endSession } from './retire.ts'
 import { Session } from './session.ts'
@@ -44,13 +45,13 @@ async function forward(client: MqttClient, backlog: Backlog, stop: AbortSignal):
   }
 }
 
+/** A bridge that holds the claim to its session, and has not connected yet. */
 interface Bridge {
+  readonly settings: BridgeSettings
+  readonly backlog: Backlog
+  readonly notes: Notes
   readonly claim: Claim
-  /** Runs until `signal` aborts or `alongside` ends. That starts once the session has exactly these filters. */
-  serve(
-    filters: readonly string[],
-    alongside: (client: MqttClient, backlog: Backlog, stop: AbortSignal) => Promise<void>,
-  ): Promise<void>
+  readonly health: ReturnType<typeof watchStage>
 }
 
 async function withBridge(
@@ -64,32 +65,34 @@ async function withBridge(
   await withKafka(settings, (link) =>
     withNotes(settings, async (notes) => {
       const topic = await describeTopic(link, raw, { signal })
-      const backlog = new Backlog(link, topic, new RawRecords(protocols))
       const claim = new Claim(notes, clientIdOf(settings), settings.MQTT_URL.address)
       await claim.renew({ signal })
-      await work({
-        claim,
-        async serve(filters, alongside): Promise<void> {
-          const session = new Session(settings, claim, filters)
-          health.dependsOn('mqtt', mqttServerName(settings), (patience) =>
-            ping(session.client, backlog, patience.signal),
-          )
-          const subscribed = new AbortController()
-          const services: Service[] = [
-            (stop) => forward(session.client, backlog, stop),
-            (stop) => session.keep(stop, () => subscribed.abort()),
-            (stop) => watchBrokerDrops(settings, notes, stop),
-            async (stop) => {
-              await Promise.race([aborted(subscribed.signal), aborted(stop)])
-              health.working = true
-              if (!stop.aborted) await alongside(session.client, backlog, stop)
-            },
-          ]
-          await runTogether(services, signal)
-        },
-      })
+      await work({ settings, backlog: new Backlog(link, topic, new RawRecords(protocols)), notes, claim, health })
     }),
   )
+}
+
+/** Runs until `signal` aborts or `alongside` ends. That starts once the session has exactly these filters. */
+async function serve(
+  { settings, backlog, notes, claim, health }: Bridge,
+  filters: readonly string[],
+  signal: AbortSignal,
+  alongside: (client: MqttClient, stop: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const session = new Session(settings, claim, filters)
+  health.dependsOn('mqtt', mqttServerName(settings), (patience) => ping(session.client, backlog, patience.signal))
+  const subscribed = new AbortController()
+  const services: Service[] = [
+    (stop) => forward(session.client, backlog, stop),
+    (stop) => session.keep(stop, () => subscribed.abort()),
+    (stop) => watchBrokerDrops(settings, notes, stop),
+    async (stop) => {
+      await Promise.race([aborted(subscribed.signal), aborted(stop)])
+      health.working = true
+      if (!stop.aborted) await alongside(session.client, stop)
+    },
+  ]
+  await runTogether(services, signal)
 }
 
 function filtersOf(settings: BridgeSettings, protocols: readonly ProtocolContract[]): string[] {
@@ -102,10 +105,11 @@ export async function runBridge(
   signal: AbortSignal,
   onSubscribed?: () => void,
 ): Promise<void> {
+  const filters = filtersOf(settings, protocols)
   await withBridge(settings, protocols, signal, (bridge) =>
-    bridge.serve(filtersOf(settings, protocols), (_client, _backlog, stop) => {
+    serve(bridge, filters, signal, (client, stop) => {
       onSubscribed?.()
-      return aborted(stop)
+      return showPresence(settings, bridge.notes, { client, filters }, stop)
     }),
   )
 }
@@ -116,17 +120,19 @@ export async function retireBridge(
   protocols: readonly ProtocolContract[],
   signal: AbortSignal,
 ): Promise<void> {
-  await withBridge(settings, protocols, signal, async ({ claim, serve }) => {
+  await withBridge(settings, protocols, signal, async (bridge) => {
+    const { backlog, notes, claim } = bridge
     // The session may be older than our notes of it.
     if (claim.filters.length === 0) await claim.update({ filters: filtersOf(settings, protocols) }, { signal })
     let empty = false
-    await serve([], async (client, backlog, stop) => {
+    await serve(bridge, [], signal, async (client, stop) => {
       await drained(client, backlog, stop)
       empty = true
     })
     if (!empty) throw new Failure('Stopped before the session was drained. Run `fleetstream bridge --retire` again.')
     await claim.release({ signal })
     await endSession(settings)
+    await erasePresence(settings, notes, { signal })
     log.info({ client_id: clientIdOf(settings) }, 'retired: the session is drained and ended')
   })
 }

@@ -9,6 +9,7 @@ export const catalogue: Readonly<Record<string, string>> = {
   process: 'Decode and de-duplicate raw messages',
   sink: 'Write decoded rows to ClickHouse',
 
+  status: "Show each stage's members and lag, dead letters and sizes",
   query: 'Run SQL in ClickHouse',
   audit: 'Account for every raw message, and list what is missing',
   tail: 'Print a Kafka topic as JSON lines',

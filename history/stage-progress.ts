@@ -1,7 +1,8 @@
 import { ContainerReader } from '../proto/records/container.ts'
 import type { Stamp } from '../proto/records/table.ts'
-import { DERIVED_TOPICS, groupName, type StageGroup, type TopicKind, topicName } from '../proto/topics.ts'
+import { groupName, STAGE_INPUTS, type StageGroup, topicName } from '../proto/topics.ts'
 import { Failure } from '../runtime/errors.ts'
+import { groupMembers } from '../runtime/kafka/lag.ts'
 import { partitionKey } from '../runtime/kafka/leaders.ts'
 import { type GroupProgress, groupProgress } from '../runtime/kafka/progress.ts'
 import { PartitionReader } from '../runtime/kafka/reader.ts'
@@ -9,7 +10,6 @@ import { log } from '../runtime/log.ts'
 import { pause } from '../runtime/shutdown.ts'
 import type { Context } from './context.ts'
 
-const INPUTS: Record<StageGroup, readonly TopicKind[]> = { decode: ['raw'], state: ['events'], sink: DERIVED_TOPICS }
 const COMMANDS: Record<StageGroup, string> = { decode: 'process', state: 'process', sink: 'sink' }
 
 const POLL_MS = 100
@@ -23,17 +23,12 @@ const STALL_MS = 10_000
 type Goal = readonly { readonly topic: string; readonly partition: number; readonly end: number }[]
 
 export function progressOf({ link, prefix, patience }: Context, stage: StageGroup): Promise<GroupProgress[]> {
-  const topics = INPUTS[stage].map((kind) => topicName(prefix, kind))
+  const topics = STAGE_INPUTS[stage].map((kind) => topicName(prefix, kind))
   return groupProgress(link, groupName(prefix, stage), topics, patience)
 }
 
 export async function isRunning({ link, prefix, patience }: Context, stage: StageGroup): Promise<boolean> {
-  const groupId = groupName(prefix, stage)
-  const { groups } = await link.use<{ groups: { members: unknown[] }[] }>(patience, async (session) => {
-    const cluster = await session.cluster([topicName(prefix, 'events')])
-    return (await cluster.findGroupCoordinator({ groupId })).describeGroups({ groupIds: [groupId] })
-  })
-  return groups.some(({ members }) => members.length > 0)
+  return (await groupMembers(link, groupName(prefix, stage), patience)).length > 0
 }
 
 async function distanceTo(context: Context, stage: StageGroup, goal: Goal): Promise<number> {

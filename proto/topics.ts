@@ -10,6 +10,13 @@ export function topicName(prefix: string, kind: TopicKind): string {
 
 export type StageGroup = 'decode' | 'state' | 'sink'
 
+/** What each stage's consumer group reads. */
+export const STAGE_INPUTS: Readonly<Record<StageGroup, readonly TopicKind[]>> = {
+  decode: ['raw'],
+  state: ['events'],
+  sink: DERIVED_TOPICS,
+}
+
 export function groupName(prefix: string, stage: StageGroup): string {
   return `${prefix}.${stage}`
 }

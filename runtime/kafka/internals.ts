@@ -115,6 +115,30 @@ export async function produce(
   )
 }
 
+const DESCRIBE_LOG_DIRS = { apiKey: 35, apiVersion: 1, apiName: 'DescribeLogDirs' }
+
+/** The size on this broker's disks of each of these partitions. Empty for a user who may not describe the cluster. */
+export function partitionBytes(broker: Broker, partitions: readonly TopicPartition[]): Promise<number[]> {
+  const encode = (): unknown => {
+    const body = new Encoder().writeInt32(partitions.length)
+    for (const { topic, partition } of partitions) body.writeString(topic).writeInt32(1).writeInt32(partition)
+    return body
+  }
+  return send(broker, { ...DESCRIBE_LOG_DIRS, encode }, (response) => {
+    const decoder = new Decoder(response)
+    const sizes: number[] = []
+    const readPartition = (): void => {
+      const [, size] = [decoder.readInt32(), decoder.readInt64(), decoder.readInt64()] // number, size, offset lag
+      const isBeingMoved = decoder.readBoolean()
+      if (!isBeingMoved) sizes.push(Number(size))
+    }
+    const readTopic = (): unknown => [decoder.readString(), decoder.readArray(readPartition)]
+    decoder.readInt32() // throttle time
+    decoder.readArray(() => [decoder.readInt16(), decoder.readString(), decoder.readArray(readTopic)]) // error, folder
+    return sizes
+  })
+}
+
 export interface AbortedTransaction {
   readonly producerId: bigint
   readonly firstOffset: number
