@@ -5,8 +5,8 @@ import { eventually } from '../support/eventually.ts'
 import { expectLedger, type LedgerCheck } from '../support/ledger.ts'
 import type { Pipeline } from '../support/pipeline.ts'
 
-/** Far enough back that a fleet in fast motion never reaches the present. */
-const START = Date.UTC(2025, 0, 6)
+/** It starts far enough back that in fast motion it never reaches the present. */
+export const FAULTY_FLEET = { start: Date.UTC(2025, 0, 6), repeat: 0.02, reorder: 0.02, corrupt: 0.002 }
 
 type LoadOptions = Partial<FleetOptions> & { rate?: number; url?: string }
 
@@ -18,7 +18,7 @@ export class Load {
   readonly #published: Promise<void>
 
   constructor(pipeline: Pipeline, { rate = 300, url = pipeline.env.MQTT_URL ?? '', ...options }: LoadOptions = {}) {
-    const fleet = new Fleet({ start: START, repeat: 0.02, reorder: 0.02, corrupt: 0.002, ...options })
+    const fleet = new Fleet({ ...FAULTY_FLEET, ...options })
     const signal = AbortSignal.any([this.#stopped.signal, pipeline.patience.signal])
     this.ledger = fleet.ledger
     this.#pipeline = pipeline

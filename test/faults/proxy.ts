@@ -4,8 +4,9 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net'
 /** Sees each chunk on its way, and returns what to pass on. To pass on less than all breaks the connection. */
 export type Meddler = (chunk: Buffer) => Buffer
 
-/** A TCP proxy to a port on loopback, whose connections a test can break. */
-export async function startProxy(port: number) {
+/** A TCP proxy to a server on loopback, whose connections a test can break. */
+export async function startProxy(serverUrl: string) {
+  const port = Number(new URL(serverUrl).port)
   const sockets = new Set<Socket>()
   const relay = (from: Socket, to: Socket, direction: 'toServer' | 'toClient') => {
     sockets.add(from)
@@ -28,14 +29,13 @@ export async function startProxy(port: number) {
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   const proxy = {
-    port: (server.address() as AddressInfo).port,
+    /** The server's URL, by way of the proxy. */
+    url: Object.assign(new URL(serverUrl), { port: (server.address() as AddressInfo).port }).href,
     connections: 0,
     /** Connections that a meddler broke. */
     cuts: 0,
     toServer: undefined as Meddler | undefined,
     toClient: undefined as Meddler | undefined,
-    /** The same server's URL, by way of the proxy. */
-    urlFor: (url: string) => url.replace(new RegExp(`:${port}(?=/|$)`), `:${proxy.port}`),
     /** Breaks every connection, and says whether there was one. */
     cut() {
       const any = sockets.size > 0

@@ -2,21 +2,12 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { connectAsync } from 'mqtt'
-import { describe, expect, type TestContext, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { eventually } from '../support/eventually.ts'
-import { type Pipeline, startPipeline } from '../support/pipeline.ts'
-import { privateServers } from '../support/servers.ts'
+import type { Pipeline } from '../support/pipeline.ts'
+import { setUp } from './scene.ts'
 
 const VERSIONS = ['5', '3.1.1']
-
-/** A broker and migrated topics. These tests start bridges only, and look at the raw topic. */
-async function setUp({ onTestFinished }: TestContext, env = {}, config: string[] = []) {
-  const servers = await privateServers({ mosquitto: { config } })
-  onTestFinished(servers.stop)
-  const pipeline = await startPipeline({ env: { ...servers.env, ...env }, stages: [] })
-  onTestFinished(pipeline.stop)
-  return { pipeline, mosquitto: servers.mosquitto }
-}
 
 const numbered = (topic: string, count: number) =>
   Array.from({ length: count }, (_, index) => ({ topic, payload: `${index}` }))
@@ -48,8 +39,10 @@ describe.concurrent('the MQTT session', () => {
 
   test('what the broker dropped while the bridge was away is reported once, and not stored', async (context) => {
     const { pipeline } = await setUp(context, { MQTT_TOPICS: '#' }, ['max_queued_messages 100'])
+    const notedDrops = async () =>
+      `${(await pipeline.records('bridges')).findLast(({ key }) => key?.startsWith('drops'))?.value}`
     const first = await pipeline.start('bridge')
-    await eventually(async () => expect((await pipeline.records('bridges')).at(-1)?.key).toMatch(/^drops/))
+    await eventually(async () => expect(await notedDrops()).toBe('{"dropped":0}'))
     await first.stop()
     await pipeline.publish(numbered('a', 130))
 
@@ -58,7 +51,7 @@ describe.concurrent('the MQTT session', () => {
     expect(await second.metric('fleetstream_bridge_broker_dropped_messages_total')).toBe(30)
     await pipeline.bridged()
     expect(await stored(pipeline)).toEqual(asStored(numbered('a', 100)))
-    await eventually(async () => expect(`${(await pipeline.records('bridges')).at(-1)?.value}`).toBe('{"dropped":30}'))
+    await eventually(async () => expect(await notedDrops()).toBe('{"dropped":30}'))
     await second.stop()
 
     const third = await pipeline.start('bridge')
