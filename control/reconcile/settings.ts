@@ -2,7 +2,14 @@ import { FINAL_STATUSES, OPEN_STATUSES } from '../../proto/records/task.ts'
 import { clickhouseSettings } from '../../runtime/clickhouse.ts'
 import { kafkaSettings } from '../../runtime/kafka/settings.ts'
 import { duration, integer, list, matching, text } from '../../runtime/parsers.ts'
-import { optionalSetting, type Parser, type Setting, type SettingValues, setting } from '../../runtime/settings.ts'
+import {
+  optionalSetting,
+  orFile,
+  type Parser,
+  type Setting,
+  type SettingValues,
+  setting,
+} from '../../runtime/settings.ts'
 import { networks } from './networks.ts'
 import { PLACEHOLDERS, urlTemplate } from './template.ts'
 
@@ -46,9 +53,8 @@ export const reconcileSettings = {
     'The only addresses that may be asked, such as 10.20.0.0/16. Needed when the host has a placeholder.',
     networks,
   ),
-  RECONCILE_AUTHORIZATION: optionalSetting(
-    'The Authorization header of each request.',
-    matching(/^[\x20-\x7e]+$/, 'one line of ASCII text'),
+  RECONCILE_AUTHORIZATION: orFile(
+    optionalSetting('The Authorization header of each request.', matching(/^[\x20-\x7e]+$/, 'one line of ASCII text')),
   ),
   RECONCILE_INTERVAL: setting(
     'How often to look for tasks. The pause before a task is asked again doubles from this.',

@@ -69,3 +69,10 @@ export async function refuseSplitData(
       `set CLICKHOUSE_CLUSTER to a cluster of one shard, or to ${NO_CLUSTER} if CLICKHOUSE_URL always leads to this server.`,
   )
 }
+
+/** Returns once every replica holds all rows that these tables have now. A quorum promises only some of them. */
+export async function syncReplicas(database: Database, tables: readonly string[], patience: Patience): Promise<void> {
+  if (!database.cluster) return
+  const sync = `SYSTEM SYNC REPLICA ON CLUSTER \`${database.cluster.name}\` \`${database.name}\``
+  for (const table of tables) await database.execute(`${sync}.${table} LIGHTWEIGHT`, patience)
+}

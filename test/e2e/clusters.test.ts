@@ -167,8 +167,8 @@ describe('ClickHouse', () => {
 
   test('one member is used alone only on request, and its tables are then refused for a cluster', async () => {
     const refused = async (command: string, CLICKHOUSE_CLUSTER: string, sentence: string) => {
-      const { code, stderr } = await pipeline.cli([command], { CLICKHOUSE_DATABASE: 'alone', CLICKHOUSE_CLUSTER })
-      expect([code, stderr]).toEqual([1, expect.stringContaining(sentence)])
+      const run = pipeline.spawn([command], { CLICKHOUSE_DATABASE: 'alone', CLICKHOUSE_CLUSTER })
+      expect([await run.exited, run.stderr]).toEqual([1, expect.stringContaining(sentence)])
     }
     await refused('migrate', '', 'is one of 2 servers in the cluster pair')
     expect(await pipeline.count("system.databases WHERE name = 'alone'")).toBe(0)

@@ -1,19 +1,23 @@
 import { EventEmitter } from 'node:events'
+import { createServer as createHttpServer } from 'node:http'
 import { connect, createServer } from 'node:net'
+import kafkajs from 'kafkajs'
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import type { Backlog } from '../../bridge/backlog.ts'
 import { Intake } from '../../bridge/intake.ts'
 import { catalogue } from '../../cli/catalogue.ts'
+import { LOOPBACK } from '../../compose/launcher/ports.ts'
 import { clickhouseSettings, withDatabase } from '../../runtime/clickhouse.ts'
 import { Failure } from '../../runtime/errors.ts'
 import { withKafka } from '../../runtime/kafka/link.ts'
 import { tokenSource } from '../../runtime/kafka/oauth.ts'
 import { kafkaSettings } from '../../runtime/kafka/settings.ts'
-import { listPartitions, listTopics } from '../../runtime/kafka/topics.ts'
+import { changeTopicConfig, createTopics, growTopic, listPartitions, listTopics } from '../../runtime/kafka/topics.ts'
 import { connectMqtt, firstConnection, mqttSettings } from '../../runtime/mqtt.ts'
 import { readSettings } from '../../runtime/settings.ts'
 import { KEY_PASSWORD, makeCertificates } from '../support/certificates.ts'
 import type { Env } from '../support/cli.ts'
+import { eventually } from '../support/eventually.ts'
 import { COMMAND_USERS, leastAcls, leastGrants, printedTopics } from '../support/least-rights.ts'
 import { mapOdom } from '../support/messages.ts'
 import { Pipeline } from '../support/pipeline.ts'
@@ -34,19 +38,32 @@ import { privateServers } from '../support/servers.ts'
 const certificates = await makeCertificates()
 const { path, write, pair } = certificates
 const { addresses: mqtt, options: mosquitto } = await securedMosquitto(certificates)
-const servers = await privateServers({ mosquitto, kafka: await securedKafka(certificates, COMMAND_USERS) })
+const strict = ['select_from_system_db_requires_grant', 'table_engines_require_grant'].map(
+  (name) => `<${name}>true</${name}>`,
+)
+const servers = await privateServers({
+  mosquitto,
+  kafka: await securedKafka(certificates, COMMAND_USERS),
+  clickhouse: {
+    config: `<access_control_improvements>${strict.join('')}</access_control_improvements>`,
+    users: leastGrants(KAFKA_PASSWORD),
+  },
+})
 const kafka = servers.kafka[0].listeners
 const clickhouse = new URL(servers.env.CLICKHOUSE_URL)
 const proxy = async (name: string, more = {}) => tlsProxy({ ...(await pair(name)), ...more }, Number(clickhouse.port))
 const https = await proxy('server')
 const httpsMisnamed = await proxy('misnamed')
 const httpsMutual = await proxy('server', { requestCert: true, ca: await certificates.read('ca.crt') })
+const gate = await listen(
+  createHttpServer((_request, response) => response.writeHead(401).end('<h1>401 Unauthorized</h1>')),
+)
 const tokens = await tokenService(certificates)
 const pipeline = new Pipeline(servers.env, servers.stop)
 await pipeline.migrate()
 
 afterAll(async () => {
-  for (const server of [https, httpsMisnamed, httpsMutual, tokens]) server.close()
+  for (const server of [https, httpsMisnamed, httpsMutual, gate, tokens]) server.close()
   await pipeline.stop()
   await certificates.remove()
 })
@@ -164,6 +181,8 @@ test.each<[string, Env]>([
   ['not trusted', clickhouseAt(https, { CLICKHOUSE_CA_FILE: '' })],
   ['for DNS:other.invalid, not for 127.0.0.1', clickhouseAt(httpsMisnamed)],
   ['wants a client certificate', clickhouseAt(httpsMutual)],
+  ['native protocol', { CLICKHOUSE_URL: `http://${LOOPBACK}:${servers.clickhouse.nativePort}` }],
+  ['a proxy that refused', { CLICKHOUSE_URL: `http://${gate.address}` }],
   ['must start with http://', clickhouseAt({ address: clickhouse.host })],
   ['must start with https://', { CLICKHOUSE_URL: `http://${https.address}` }],
 ])('mistake %# gets one sentence: %s', async (cause, env) => {
@@ -332,15 +351,7 @@ test('every message arrives once over TLS and WebSocket, and no secret is shown'
 })
 
 test('every command works with the least rights of the manual, on topics that an administrator made', async () => {
-  const strict = ['select_from_system_db_requires_grant', 'table_engines_require_grant'].map(
-    (name) => `<${name}>true</${name}>`,
-  )
-  const config = `<access_control_improvements>${strict.join('')}</access_control_improvements>`
-  const own = await privateServers({ clickhouse: { config, users: leastGrants(KAFKA_PASSWORD) } })
-  const least = new Pipeline(
-    { ...servers.env, CLICKHOUSE_URL: own.clickhouse.url, CLICKHOUSE_DATABASE: 'fleet' },
-    own.stop,
-  )
+  const least = new Pipeline({ ...servers.env, CLICKHOUSE_DATABASE: 'fleet' })
   onTestFinished(least.stop)
   const as = (user: string) => ({
     ...sasl('PLAIN', { KAFKA_USERNAME: user }),
@@ -385,4 +396,20 @@ test('every command works with the least rights of the manual, on topics that an
   expect([await topic.exited, await group.exited]).toEqual([1, 1])
   expect(topic.stderr).toMatch(/^fleetstream: Kafka at .* this user may not describe the topic/m)
   expect(group.stderr).toMatch(/^fleetstream: Kafka at .* this user may not use the (consumer group|transactional id)/m)
+})
+
+test('with Create, Alter and AlterConfigs, migrate manages the topics, and does not guess the size of the cluster', async () => {
+  const { CREATE, ALTER, ALTER_CONFIGS } = kafkajs.AclOperationTypes
+  const least = leastAcls('managed').filter(({ principal }) => principal === 'User:migrate')
+  const acl = [...least, ...[CREATE, ALTER, ALTER_CONFIGS].map((operation) => ({ ...least[0], operation }))]
+  const { patience } = pipeline
+  await pipeline.kafka.use(patience, async (session) => (await session.admin()).createAcls({ acl }))
+  await withKafka(readSettings(kafkaSettings, sasl('PLAIN', { KAFKA_USERNAME: 'migrate' })), async (link) => {
+    const topics = [{ name: 'managed.raw', partitions: 1, config: {} }]
+    await eventually(() => expect(createTopics(link, topics, patience)).rejects.toThrow('set KAFKA_REPLICATION_FACTOR'))
+    expect(await createTopics(link, topics, patience, 1)).toEqual(['managed.raw'])
+    await listPartitions(link, 'managed.raw', patience)
+    await growTopic(link, 'managed.raw', 2, patience)
+    await changeTopicConfig(link, 'managed.raw', { 'retention.ms': '1000' }, patience)
+  })
 })

@@ -1,9 +1,12 @@
+import { Command } from 'commander'
 import { afterAll, expect, test } from 'vitest'
+import { catalogue } from '../../cli/catalogue.ts'
+import { settingsOf } from '../../cli/command.ts'
 import { clickhouseSettings } from '../../runtime/clickhouse.ts'
 import { UsageError } from '../../runtime/errors.ts'
 import { kafkaSettings, usesTls } from '../../runtime/kafka/settings.ts'
 import { mqttSettings } from '../../runtime/mqtt.ts'
-import { readSettings } from '../../runtime/settings.ts'
+import { readSettings, type Settings } from '../../runtime/settings.ts'
 import { makeCertificates } from '../support/certificates.ts'
 
 const { path, write, remove } = await makeCertificates()
@@ -26,10 +29,18 @@ test('the first source that has the setting or its file wins', async () => {
   expect(read({ MQTT_PASSWORD: '', ...file }).MQTT_PASSWORD).toBe('filed')
 })
 
-test('every setting that can hold a secret can come from a file', () => {
-  const secrets = Object.entries(declared).filter(([name]) => /(PASSWORD|SECRET|TOKEN|KEY|(?<!TOKEN)_URL)$/.test(name))
+test('every setting that can hold a secret, of any command, can come from a file', async () => {
+  const all: Settings = {}
+  for (const name of Object.keys(catalogue)) {
+    const command = new Command(name)
+    const { define } = await import(`../../cli/commands/${name}.ts`)
+    define(command)
+    Object.assign(all, settingsOf(command))
+  }
+  const secret = /(PASSWORD|SECRET|TOKEN|KEYS?|AUTHORIZATION|(MQTT|CLICKHOUSE)_URL)$/
+  const secrets = Object.keys(all).filter((name) => secret.test(name))
   expect(secrets.length).toBeGreaterThan(10)
-  expect(secrets.filter(([, { fromFile }]) => !fromFile)).toEqual([])
+  expect(secrets.filter((name) => !all[name].fromFile)).toEqual([])
 })
 
 const sasl = { KAFKA_SASL_MECHANISM: 'PLAIN', KAFKA_USERNAME: 'fleet', KAFKA_PASSWORD: 'S3CRET' }
