@@ -25,13 +25,15 @@ export function settingsOf(command: Command): Settings {
 export function useSettings<Declared extends Settings>(command: Command, own: Declared): () => SettingValues<Declared> {
   const declared = { ...own, ...logSettings }
   declaredByCommand.set(command, declared)
-  const group =
-    'Settings (flag, else environment, else --env-file; NAME_FILE, or --name-file, is a file with the value):'
+  const group = 'Settings (flag, else environment, else --env-file):'
+  const details = 'Logins, TLS and clusters (NAME_FILE, or --name-file, is a file that holds the value):'
   const options = Object.entries<Settings[string]>(declared).flatMap(([name, one]) => {
     const names = namesOf(name, one)
     const help = `${names.join(' or ')}: ${one.about}${one.defaultText === undefined ? '' : ` Default: ${one.defaultText}`}`
     return names.map((given) => {
-      const option = new Option(`${flagOf(given)} <value>`, help).helpGroup(group).hideHelp(given !== name)
+      const option = new Option(`${flagOf(given)} <value>`, help)
+        .helpGroup(one.isDetail ? details : group)
+        .hideHelp(given !== name)
       return { name: given, option }
     })
   })

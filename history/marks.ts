@@ -4,6 +4,7 @@ import type { SentTable } from '../runtime/clickhouse.ts'
 import { Failure } from '../runtime/errors.ts'
 import { pause } from '../runtime/shutdown.ts'
 import { MARKED_COLUMNS, REPLAY_MARKS } from '../sinks/schema/replay-marks.ts'
+import { syncReplicas } from '../sinks/schema/replicas.ts'
 import type { Context } from './context.ts'
 import { keptTables } from './storage.ts'
 
@@ -48,6 +49,8 @@ export class Marks {
     const { database, patience } = this.#context
     const sql = `INSERT INTO ${REPLAY_MARKS} (run, mark, record, ${columns}) SELECT '${this.#run}', * FROM (${select})`
     await (given.length > 0 ? database.rowsGiven(given, sql, patience) : database.execute(sql, patience))
+    // Any replica may answer the next query, and each deletes by its own copy of the marks.
+    await syncReplicas(database, [REPLAY_MARKS], patience)
   }
 
   async has(mark: Mark): Promise<boolean> {
@@ -77,17 +80,10 @@ export class Marks {
   /** Returns once no query sees the rows. `condition` must read these marks: that is how its deletion is known. */
   async deleteMarked(storage: string, condition: string): Promise<void> {
     const { database, patience } = this.#context
-    // Each replica deletes by its own copy of the marks.
-    if (database.cluster) {
-      await database.execute(
-        `SYSTEM SYNC REPLICA ON CLUSTER \`${database.cluster.name}\` ${database.name}.${REPLAY_MARKS} LIGHTWEIGHT`,
-        patience,
-        { settings: { wait_end_of_query: 1 } },
-      )
-    }
-    // Waited for in the request, a long deletion would time out and be sent again and again.
+    // Waited for in the request, a long deletion would time out and be sent again and again. A cluster leaves no
+    // choice: its list of mutations shows only one replica's, and a new one only after a moment.
     await database.execute(`DELETE FROM ${storage} WHERE ${condition}`, patience, {
-      settings: { lightweight_deletes_sync: '0', allow_nondeterministic_mutations: 1 },
+      settings: { lightweight_deletes_sync: database.cluster ? '2' : '0', allow_nondeterministic_mutations: 1 },
     })
     const unfinished = `SELECT latest_fail_reason AS cause FROM system.mutations
       WHERE database = currentDatabase() AND NOT is_done AND position(command, '${this.#run}') > 0`
@@ -100,7 +96,7 @@ export class Marks {
     }
   }
 
-  /** Only after every deletion has ended, as one that is under way still reads them. Another replica's may be, so there they expire. */
+  /** Only after every deletion has ended, as one that is under way still reads them. On a cluster they expire. */
   async discard(): Promise<void> {
     const { database, patience } = this.#context
     if (database.cluster) return

@@ -8,7 +8,10 @@ import { type GroupProgress, groupProgress } from '../runtime/kafka/progress.ts'
 import { PartitionReader } from '../runtime/kafka/reader.ts'
 import { log } from '../runtime/log.ts'
 import { pause } from '../runtime/shutdown.ts'
+import { syncReplicas } from '../sinks/schema/replicas.ts'
+import { ACTIVITY, storageName } from '../sinks/schema/storage.ts'
 import type { Context } from './context.ts'
+import { keptTables } from './storage.ts'
 
 const COMMANDS: Record<StageGroup, string> = { decode: 'process', state: 'process', sink: 'sink' }
 
@@ -79,6 +82,7 @@ export async function awaitLanding(context: Context): Promise<void> {
     'sink',
     (await progressOf(context, 'sink')).filter(({ topic }) => topic === letters),
   )
+  await syncReplicas(context.database, [ACTIVITY, ...keptTables.map(({ name }) => storageName(name))], context.patience)
 }
 
 /** Lowers each raw partition's offset to the first of which a row stands in these unread ranges. */

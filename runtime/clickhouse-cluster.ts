@@ -76,8 +76,6 @@ export function settingsFor(cluster: Cluster | undefined, sql: string): ClickHou
     const timeout = 1000 * REPLICA_WAIT_S
     return { insert_quorum: cluster.quorum, insert_quorum_parallel: 1, insert_quorum_timeout: timeout, async_insert: 0 }
   }
-  // A replay's deletion reads a table of marks, which `syncReplicas` has made the same everywhere.
-  if (/^DELETE\b/i.test(statement)) return { allow_nondeterministic_mutations: 1 }
   if (!SCHEMA_CHANGE.test(statement) && !statement.startsWith('SYSTEM SYNC')) return {}
   // A replica's error comes late in the answer, after the status, unless the server holds the answer back.
   return {

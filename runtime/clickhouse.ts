@@ -17,11 +17,11 @@ import { Failure, messageOf } from './errors.ts'
 import { type Patience, waitOut } from './outage.ts'
 import { matching, serverUrl, text } from './parsers.ts'
 import { type Endpoint, endpointOf, httpGreeting, isTlsMistaken, isWorthProbing } from './probe.ts'
-import { optionalSetting, orFile, type SettingValues, setting, together } from './settings.ts'
+import { optionalSetting, orFile, type SettingValues, serverAccess, setting } from './settings.ts'
 import { checkTls, tlsFault, tlsOptions, tlsSettings } from './tls.ts'
 
 /** Where the server is, and how to get in. */
-export const clickhouseAccessSettings = together(
+export const clickhouseAccessSettings = serverAccess(
   {
     CLICKHOUSE_URL: orFile(
       setting(

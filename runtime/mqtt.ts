@@ -3,14 +3,14 @@ import { Failure, messageOf, UsageError } from './errors.ts'
 import { mqttFault, wrongScheme } from './mqtt-refusal.ts'
 import { oneOf, serverUrl, text } from './parsers.ts'
 import { type Endpoint, endpointOf, isWorthProbing } from './probe.ts'
-import { optionalSetting, orFile, type SettingValues, setting, together } from './settings.ts'
+import { optionalSetting, orFile, type SettingValues, serverAccess, setting } from './settings.ts'
 import { checkTls, tlsOptions, tlsSettings } from './tls.ts'
 
 const USUAL_PORTS: Record<string, number> = { 'mqtt:': 1883, 'mqtts:': 8883, 'ws:': 80, 'wss:': 443 }
 const SECURE = /^(mqtts|wss):/
 
 /** Where the broker is, and how to get in. */
-export const mqttAccessSettings = together(
+export const mqttAccessSettings = serverAccess(
   {
     MQTT_URL: orFile(
       setting(

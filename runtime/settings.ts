@@ -10,6 +10,8 @@ export interface Setting<Value = unknown> {
   readonly defaultText: string | undefined
   /** Whether `NAME_FILE` may name a file that holds the value. */
   readonly fromFile?: boolean
+  /** Whether `--help` lists it apart, after the settings that most people need. */
+  readonly isDetail?: boolean
   /** `again` gives the text as its file holds it at that moment. */
   read(text: string | undefined, again: () => string): Value
   /** Throws a `UsageError` when the settings that it is declared with contradict each other. */
@@ -39,12 +41,15 @@ export function renewedSecret(about: string): Setting<(() => string) | undefined
   return orFile({ about, defaultText: undefined, read: (text, again) => (text === undefined ? undefined : again) })
 }
 
-/** Settings that are checked against each other once all are read. The first one carries the check. */
-export function together<Declared extends Settings>(
+/** A server's address, then the details of how to get in. They are checked against each other once all are read. */
+export function serverAccess<Declared extends Settings>(
   declared: Declared,
   check: (values: SettingValues<Declared>) => void,
 ): Declared {
-  const entries = Object.entries(declared).map(([name, one], index) => [name, index === 0 ? { ...one, check } : one])
+  const entries = Object.entries(declared).map(([name, one], index) => [
+    name,
+    index === 0 ? { ...one, check } : { ...one, isDetail: true },
+  ])
   return Object.fromEntries(entries)
 }
 

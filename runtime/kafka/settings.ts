@@ -1,6 +1,6 @@
 import { UsageError } from '../errors.ts'
 import { list, matching, oneOf, text, yesOrNo } from '../parsers.ts'
-import { optionalSetting, orFile, renewedSecret, type SettingValues, setting, together } from '../settings.ts'
+import { optionalSetting, orFile, renewedSecret, type SettingValues, serverAccess, setting } from '../settings.ts'
 import { certificates, checkTls, tlsSettings } from '../tls.ts'
 import { COMPRESSIONS } from './compression.ts'
 
@@ -56,7 +56,7 @@ function checkSasl(values: Access): void {
 }
 
 /** Where the cluster is, and how to get in. */
-export const kafkaAccessSettings = together(access, (values) => {
+export const kafkaAccessSettings = serverAccess(access, (values) => {
   checkTls('KAFKA', values, usesTls(values) ? undefined : 'KAFKA_TLS is false')
   checkSasl(values)
 })

@@ -6,7 +6,7 @@ import { clickhouseSettings, type Database, withDatabase } from '../../runtime/c
 import { statementFor } from '../../runtime/clickhouse-cluster.ts'
 import { createTopics, topicConfig } from '../../runtime/kafka/topics.ts'
 import { readSettings } from '../../runtime/settings.ts'
-import { refuseSplitData } from '../../sinks/schema/replicas.ts'
+import { refuseSplitData, syncReplicas } from '../../sinks/schema/replicas.ts'
 import { setRetention } from '../../sinks/schema/retention.ts'
 import type { Env } from '../support/cli.ts'
 import { eventually } from '../support/eventually.ts'
@@ -83,6 +83,7 @@ async function clusterStandIn(url: string) {
 
 describe('ClickHouse', () => {
   let pipeline: Pipeline
+  let directUrl: string
   let standIn: Awaited<ReturnType<typeof clusterStandIn>>
 
   beforeAll(async () => {
@@ -99,6 +100,7 @@ describe('ClickHouse', () => {
         <remote>${shard(there)}</remote>
       </remote_servers>`
     const servers = await privateServers({ clickhouse: { nativePort: here, config } })
+    directUrl = servers.clickhouse.url
     standIn = await clusterStandIn(servers.clickhouse.url)
     pipeline = new Pipeline({ CLICKHOUSE_URL: standIn.url, CLICKHOUSE_DATABASE: 'copied' }, async () => {
       standIn.close()
@@ -139,6 +141,14 @@ describe('ClickHouse', () => {
     const sql = statementFor({ name: 'pair', quorum: 'auto' }, setRetention('stored_telemetry', 1000))
     const [{ parsed }] = await pipeline.query('SELECT formatQuerySingleLine({sql:String}) AS parsed', { sql })
     expect(parsed).toMatch(/^ALTER TABLE stored_telemetry ON CLUSTER pair \(?MODIFY TTL/)
+  })
+
+  test("a replay's wait for the replicas is a statement that the server takes for the cluster", async () => {
+    const direct = { CLICKHOUSE_CLUSTER: 'pair', CLICKHOUSE_URL: directUrl }
+    const sync = (database: Database) => syncReplicas(database, ['stored_activity'], pipeline.patience)
+    await expect(withDatabase(readSettings(clickhouseSettings, direct, pipeline.env), sync)).rejects.toThrow(
+      'QUERY_IS_PROHIBITED',
+    )
   })
 
   test('a statement that cannot go to the cluster is not run on one replica', () => {

@@ -279,12 +279,12 @@ const SCHEMES = { mqtts: 'tls', ws: 'ws', wss: 'wss' } as const
 test("a full bridge's pings are answered over TLS and WebSocket", async () => {
   const hold = async ([scheme, listener]: [string, keyof typeof mqtt]) => {
     const settings = readSettings(mqttSettings, mqttAt(scheme, listener))
-    const client = connectMqtt(settings, { keepalive: 600, reconnectPeriod: 0 })
+    const client = connectMqtt(settings, { keepalive: 600, reconnectPeriod: 0, manualConnect: true })
     let [taken, pongs] = [0, 0]
     const backlog = Object.assign(new EventEmitter(), { bytes: Number.POSITIVE_INFINITY, add: () => taken++ })
     const intake = new Intake(client, backlog as unknown as Backlog)
     onTestFinished(() => void client.end(true))
-    await firstConnection(client, settings)
+    await firstConnection(client.connect(), settings)
     await client.subscribeAsync(`held/${scheme}`, { qos: 1 })
     client.on('packetreceive', ({ cmd }) => cmd === 'pingresp' && pongs++)
     const write = vi.spyOn(client.stream, 'write')
@@ -372,7 +372,7 @@ test('every command works with the least rights of the manual, on topics that an
 
   await succeeds(['migrate'], { RETENTION_VIEWS: 'all=18000d' })
   const names = ['bridge', 'process', 'sink'] as const
-  const stages = await Promise.all(names.map((name) => least.start(name, as(name))))
+  const stages = await Promise.all(names.map((name) => least.start(name, { ...as(name), HOURS_REFRESH: '1s' })))
   await least.execute('ALTER TABLE stored_telemetry ADD CONSTRAINT near CHECK seq < 100')
   const task = { task_id: 'T1', status: 'running' }
   await least.publish(mapOdom('amr', 1, 1.7e12), { topic: 'sys/eu/acme/amr/task/uplink', payload: task })
@@ -388,8 +388,12 @@ test('every command works with the least rights of the manual, on topics that an
   expect(printed).toContain('map_odom')
   await least.publish(mapOdom('amr', 100, 1.7e12))
   await expect.poll(() => least.count('dead_letters')).toBe(1)
+  await least.execute('ALTER TABLE stored_telemetry DROP CONSTRAINT near')
+  await succeeds(['replay', '--from', '2020-01-01'])
+  expect(await least.count('dead_letters')).toBe(0)
   await expect.poll(() => least.records('task-state')).toHaveLength(1)
-  for (const stage of stages) expect(await stage.stop(), stage.stderr).toBe(0)
+  for (const stage of stages)
+    expect([await stage.stop(), stage.stderr]).toEqual([0, expect.not.stringContaining('ACCESS_DENIED')])
 
   const [topic, group] = [least.spawn(['bridge'], as('sink')), least.spawn(['process'], as('tail'))]
   await expect.poll(() => [topic.running, group.running]).toEqual([false, false])
