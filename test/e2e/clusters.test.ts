@@ -147,7 +147,7 @@ describe('ClickHouse', () => {
     const direct = { CLICKHOUSE_CLUSTER: 'pair', CLICKHOUSE_URL: directUrl }
     const sync = (database: Database) => syncReplicas(database, ['stored_activity'], pipeline.patience)
     await expect(withDatabase(readSettings(clickhouseSettings, direct, pipeline.env), sync)).rejects.toThrow(
-      'QUERY_IS_PROHIBITED',
+      'no DistributedDDL configuration',
     )
   })
 
