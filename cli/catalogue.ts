@@ -10,6 +10,7 @@ export const catalogue: Readonly<Record<string, string>> = {
   sink: 'Write decoded rows to ClickHouse',
 
   status: "Show each stage's members and lag, dead letters and sizes",
+  console: 'Serve a web page of the pipeline and the fleet',
   query: 'Run SQL in ClickHouse',
   audit: 'Account for every raw message, and list what is missing',
   tail: 'Print a Kafka topic as JSON lines',

@@ -52,7 +52,9 @@ function sourceStamp() {
 export async function build() {
   const stamp = sourceStamp()
   rmSync(inRoot('dist'), { recursive: true, force: true })
-  await run(process.execPath, 'node_modules/typescript/bin/tsc')
+  // The page runs in a browser, so it has other globals and a project of its own.
+  for (const project of ['.', 'console/page'])
+    await run(process.execPath, 'node_modules/typescript/bin/tsc', '-p', project)
   for (const folder of sourceFolders()) {
     cpSync(inRoot(folder), inRoot('dist', folder), { recursive: true, filter: (path) => !/\.(ts|md)$/.test(path) })
   }

@@ -2,6 +2,7 @@ import { rename, rm, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { Option } from 'commander'
 import { claimDataDir, launch, USUAL_PORTS } from '../../compose/launcher/launch.ts'
+import { consolePortSetting, runConsole } from '../../console/service.ts'
 import { clickhouseAccessSettings } from '../../runtime/clickhouse.ts'
 import { expectStages } from '../../runtime/health.ts'
 import { kafkaAccessSettings } from '../../runtime/kafka/settings.ts'
@@ -55,9 +56,9 @@ export const define: Define = (command) => {
     )
     .addOption(new Option('--simulate', 'add a simulated fleet').conflicts('serversOnly'))
     .option('--servers-only', 'start no stage, and create no topic or table')
-    .option('--random-ports', 'avoid the usual ports (1883, 9092, 9093, 8123 and 9000)')
+    .option('--random-ports', 'avoid the usual ports (1883, 9092, 9093, 8123, 9000 and 8420)')
     .option('--data-dir <folder>', 'where the servers keep their data and logs', DEV_DATA_DIR)
-  const ownSettings = useSettings(command, { ...stageSettings, ...monitoringSettings })
+  const ownSettings = useSettings(command, { ...stageSettings, ...monitoringSettings, ...consolePortSetting })
 
   command.action(async (options: Options) => {
     const own = ownSettings()
@@ -85,6 +86,8 @@ export const define: Define = (command) => {
       await writeEnvFile(envFile, { ...servers.env, CLICKHOUSE_DATABASE, TOPIC_PREFIX, ...mappings })
       console.log(welcome(settings, envFile, options))
       const services: Service[] = [options.serversOnly ? aborted : (stop) => reportRows(settings, stop)]
+      const withPort = options.randomPorts ? { ...settings, CONSOLE_PORT: 0 } : settings
+      if (!options.serversOnly) services.push((stop) => runConsole(withPort, stop))
       if (options.simulate) services.push((stop) => simulateFleet(settings, stop))
       await runTogether(services, signal)
     }

@@ -17,6 +17,8 @@ export interface Lag {
   readonly seconds: number
   /** Records that Kafka deleted before the group read them. */
   readonly missed: number
+  /** Records that the group has left behind it. Two readings give a rate. */
+  readonly passed: number
 }
 
 /** The earliest timestamp of the records at these positions. */
@@ -56,6 +58,7 @@ export async function groupLag(
   return {
     messages: waiting.reduce((sum, { offset, end }) => sum + end - offset, 0),
     seconds: oldest === undefined ? 0 : Math.max(Date.now() - oldest, 0) / 1000,
+    passed: next.reduce((sum, { offset }) => sum + offset, 0),
     missed: next.reduce((sum, { offset, committed }) => sum + offset - committed, 0),
   }
 }
