@@ -18,6 +18,7 @@ const settings = readSettings(
     SOAK_SECONDS: setting('The least time under faults.', count, '120'),
     SOAK_MESSAGES: setting('The least number of messages.', count, '0'),
     SOAK_FAULTS: setting('The least number of faults.', count, '0'),
+    SOAK_MOST_SECONDS: setting('Ends the faults even if those numbers are not reached.', count, '86400'),
     SOAK_RATE: setting('The most messages a second.', integer(1, 1e7), '20000'),
     SOAK_SEED: setting("Chooses the fleet's messages, and each target's faults and pauses.", count, '1'),
   },
@@ -78,6 +79,7 @@ test('random faults lose nothing and double nothing', async () => {
   async function watch() {
     const { SOAK_SECONDS, SOAK_MESSAGES, SOAK_FAULTS } = settings
     while (elapsed() < SOAK_SECONDS || fleet.ledger.messages < SOAK_MESSAGES || faultCount() < SOAK_FAULTS) {
+      if (elapsed() >= settings.SOAK_MOST_SECONDS) break
       await delay(2000, undefined, { signal: pipeline.patience.signal })
       for (const [name, stage] of Object.entries(stages)) {
         // It may be between two lives.
