@@ -3,9 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Command } from 'commander'
 import { checked } from '../cli/command.ts'
 import { groupName, topicName } from '../proto/topics.ts'
+import { clickhouseSettings, withDatabase } from '../runtime/clickhouse.ts'
 import { groupProgress } from '../runtime/kafka/progress.ts'
 import { integer } from '../runtime/parsers.ts'
+import { readSettings } from '../runtime/settings.ts'
 import { shutdownSignal } from '../runtime/shutdown.ts'
+import { refreshHours } from '../sinks/hours/refresh.ts'
 import type { Lane } from './contender.ts'
 import { type Measured, timed, untilStored, withBacklog } from './drain.ts'
 import { command, fleetstream, settingsFor } from './fleetstream.ts'
@@ -55,7 +58,10 @@ function round(rig: Rig, load: Load, partitions: number): Promise<Record<string,
     return timed(rig, live, async (processes) => {
       const sink = { sink: processes.pids.sink ?? 0 }
       const replay = ['replay', '--from', '1d']
-      const results: Record<string, Measured> = { [stages.name]: await untilStored(processes, stages, lane, load) }
+      await untilStored(processes, stages, lane, load)
+      // The sink does this a little later, and a replay before it returns.
+      await withDatabase(readSettings(clickhouseSettings, env), (database) => refreshHours(database, rig.patience))
+      const results: Record<string, Measured> = { [stages.name]: processes.measure(messages) }
       results.Audit = await timeCommand(lane, ['audit'], messages, {})
       results.Replay = await timeCommand(lane, replay, messages, sink)
       // What a decoder with other identities would have left.

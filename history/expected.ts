@@ -62,7 +62,8 @@ export class ExpectedRows {
   readonly #devices = new Map<bigint, string>()
   #lastDevice: string | undefined
   #rowCount = 0
-  readonly partitions = new Set<number>()
+  /** Per partition, the first and the last offset. */
+  readonly stretches: { readonly partition: number; readonly first: number; last: number }[] = []
   recordCount = 0
   earliest = Number.POSITIVE_INFINITY
   latest = Number.NEGATIVE_INFINITY
@@ -76,7 +77,9 @@ export class ExpectedRows {
   }
 
   add({ partition, offset, receivedAt }: RawMessage, rows: readonly StampedRow[]): void {
-    this.partitions.add(partition)
+    const stretch = this.stretches[this.stretches.length - 1]
+    if (stretch?.partition === partition) stretch.last = offset
+    else this.stretches.push({ partition, first: offset, last: offset })
     this.#records.reserve(20)
     this.#records.int32(partition)
     this.#records.int64(offset)

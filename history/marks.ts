@@ -13,9 +13,10 @@ import { keptTables } from './storage.ts'
  * - `letter`: a dead letter that stays, unless it stood for a row that has now landed.
  * - `copy`: a later copy of a stale row, which deleting that row would uncover.
  * - `heir`: a row that a record yields under the key of another record's stale row.
+ * - `last`: a stale row that may have been the last arrival on its device's channel.
  * - `activity`: a last arrival that only stale rows bear out.
  */
-export type Mark = 'stale' | 'letter' | 'copy' | 'heir' | 'activity'
+export type Mark = 'stale' | 'letter' | 'copy' | 'heir' | 'last' | 'activity'
 
 /** Marks of one table, few enough for ClickHouse to hold as a set. */
 export interface Slice {

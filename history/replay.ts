@@ -12,7 +12,7 @@ import { type Manner, type RewriteCounts, rewrite } from './rewrite.ts'
 import { type Selection, selectedTopics } from './selection.ts'
 import { awaitLanding, awaitStage, decodedOffsets, isRunning, requireStage } from './stage-progress.ts'
 import { countStale, markStale, type RowCounts } from './stale-rows.ts'
-import { lifetimes } from './storage.ts'
+import { filledTables, lifetimes } from './storage.ts'
 
 export interface ReplayReport {
   readonly dry_run: boolean
@@ -59,7 +59,10 @@ export async function replayRecords(context: Context, runs: RawRuns, manner: Man
   const destination = { link, shapes, lifetimes: await lifetimes(context) }
   if (manner.dryRun) {
     const stale: RowCounts = {}
-    const counts = await rewrite(context, destination, runs, manner, (expected) => countStale(context, expected, stale))
+    const tables = await filledTables(context)
+    const counts = await rewrite(context, destination, runs, manner, (expected) =>
+      countStale(context, expected, tables, stale),
+    )
     return reportOf(counts, stale, true)
   }
 
@@ -67,8 +70,9 @@ export async function replayRecords(context: Context, runs: RawRuns, manner: Man
   // A row of an earlier decoder that landed later would overwrite ours, or escape its removal.
   await awaitLanding(context)
   const [clock] = await database.rows<{ now: number }>('SELECT toUnixTimestamp64Milli(now64(3)) AS now', patience)
+  const tables = await filledTables(context)
   const marks = new Marks(context)
-  const counts = await rewrite(context, destination, runs, manner, (expected) => markStale(marks, expected))
+  const counts = await rewrite(context, destination, runs, manner, (expected) => markStale(marks, expected, tables))
   await awaitLanding(context)
   const removed = await removeStale(context, destination, marks, Number(clock?.now))
   context.progress('Summarising hours')

@@ -14,7 +14,7 @@ import { type Destination, ReplayOutput } from './replay-output.ts'
 import { topicTest } from './selection.ts'
 import { awaitLanding } from './stage-progress.ts'
 import { IS_YIELDED, storedFor } from './stale-rows.ts'
-import { atKeys, RAW_RECORD, RECORD, ROW_KEY } from './storage.ts'
+import { atKeys, keptTables, RAW_RECORD, RECORD, ROW_KEY } from './storage.ts'
 
 /** Their rows are named by one arrival, so no other message can yield them. */
 const BY_RECEIPT: readonly Table[] = [deadLetters, otherMessages]
@@ -65,7 +65,7 @@ async function judgeCopies(context: Context, marks: Marks): Promise<void> {
     await decodeEach(context, readPositions(context, page), async (expected) => {
       await markHeirs(marks, expected)
       await marks.add(
-        `SELECT 'stale', ${RECORD}, ${MARKED} ${storedFor(expected)} AND NOT ${IS_YIELDED}
+        `SELECT 'stale', ${RECORD}, ${MARKED} ${storedFor(expected, keptTables)} AND NOT ${IS_YIELDED}
          AND (event_id, ${RAW_RECORD}) IN (SELECT event_id, ${RAW_RECORD} ${marks.of('copy')})`,
         [expected.records(), expected.rows()],
       )

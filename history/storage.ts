@@ -21,6 +21,15 @@ export async function lifetimes({ database, patience }: Context): Promise<Map<Ta
   )
 }
 
+/** Of the tables that keep rows, those that hold any now. */
+export async function filledTables({ database, patience }: Context): Promise<Table[]> {
+  // On a cluster, this replica may not have the rows yet.
+  if (database.cluster) return [...keptTables]
+  const sql = 'SELECT name FROM system.tables WHERE database = currentDatabase() AND total_rows = 0'
+  const empty = new Set((await database.rows<{ name: string }>(sql, patience)).map(({ name }) => name))
+  return keptTables.filter(({ name }) => !empty.has(storageName(name)))
+}
+
 /** These tables as one, with their shared columns. `RECORD` names each row's table. */
 export function together(some: readonly Table[]): string {
   return `merge(currentDatabase(), '^(${some.map(({ name }) => storageName(name)).join('|')})$')`
