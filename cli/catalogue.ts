@@ -12,6 +12,7 @@ export const catalogue: Readonly<Record<string, string>> = {
   status: "Show each stage's members and lag, dead letters and sizes",
   console: 'Serve a web page of the pipeline and the fleet',
   query: 'Run SQL in ClickHouse',
+  labels: 'Give robots a site, a customer or other labels, from a CSV file',
   audit: 'Account for every raw message, and list what is missing',
   tail: 'Print a Kafka topic as JSON lines',
   decode: 'Show the rows or the rejection for one payload, with no server',

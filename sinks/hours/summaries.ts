@@ -20,11 +20,14 @@ const KEYS = 'device_key, hour'
 function travelByStream(streams: string, step: string): string {
   const total = (field: number): string => `arraySum(steps.${field})`
   // The stream that covers most of the hour, to five minutes. `odom` wins a tie, as it never jumps.
-  const rank = `(notEmpty(samples), round(${total(3)} / 300), source = 'odom', ${total(3)}, source)`
+  const coverage = `notEmpty(samples), round(${total(3)} / 300)`
+  const rank = `(${coverage}, source = 'odom', ${total(3)}, source)`
+  // Stops show best in the densest stream.
+  const moving = `argMax(${total(2)}, (${coverage}, length(samples), source))`
   const best = (value: string): string => `argMax(${value}, ${rank})`
   return `
 SELECT ${KEYS}, min(oldest) AS oldest_received_at, ${best("if(empty(samples), '', source)")} AS best_source,
-  ${best(total(1))} AS metres, ${best(total(2))} AS moving_seconds, ${best(total(3))} AS reporting_seconds,
+  ${best(total(1))} AS metres, ${moving} AS moving_seconds, ${best(total(3))} AS reporting_seconds,
   ${best('samples[1]')} AS first_sample, ${best('samples[-1]')} AS last_sample,
   arraySort(groupArrayIf((source, last_seq.1, last_seq.2, last_seq.3, first_seq), last_seq.1 > 0)) AS last_seqs
 FROM (

@@ -1027,7 +1027,7 @@ CREATE TABLE IF NOT EXISTS stored_labels (
   tenant_id LowCardinality(String),
   device_id LowCardinality(String),
   labels Map(String, String),
-  imported_at DateTime64(6, 'UTC')
+  imported_at DateTime64(6, 'UTC') DEFAULT now64(6)
 )
 ENGINE = ReplacingMergeTree(imported_at)
 ORDER BY (device_key, protocol, region, tenant_id, device_id);

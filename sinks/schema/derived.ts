@@ -78,7 +78,7 @@ export const derivedTables: readonly { name: string; lines: string[]; engine: st
   },
   {
     name: LABELS,
-    lines: [...DEVICE, 'labels Map(String, String)', "imported_at DateTime64(6, 'UTC')"],
+    lines: [...DEVICE, 'labels Map(String, String)', "imported_at DateTime64(6, 'UTC') DEFAULT now64(6)"],
     engine: `ReplacingMergeTree(imported_at)\nORDER BY (${Object.keys(deviceColumns).join(', ')})`,
   },
 ]

@@ -54,6 +54,8 @@ const since = (time: string) => `toInt64(toDateTime(${time})) - ${T}`
 const sessions = (id: string) =>
   rows(`${since('online_from')}, ${since('online_to')}, end_reason, boot_id, sw_version`, 'device_sessions', id)
 const gaps = (id: string) => rows('first_missing, last_missing', 'sequence_gaps', id)
+const settledHours = (database: string) =>
+  pipeline.query(`SELECT * FROM ${database}.device_hours WHERE hour < ${T + 4 * DAY} AND protocol != '' ORDER BY ALL`)
 /** The hours in which the column is not zero. */
 async function hours(column: string, id: string) {
   const found = await rows(`(${since('hour')}) / ${HOUR}, ${column}`, 'device_hours', id)
@@ -283,6 +285,22 @@ test('timeline lists each kind of event once, and no heartbeat', async () => {
   ])
 })
 
+test('a database rebuilt from the raw topic has the same answers', async () => {
+  await refresh()
+  const copy = `${pipeline.prefix}_copy`
+  const { code, stderr } = await pipeline.cli(['replay', '--into', copy])
+  expect(code, stderr).toBe(0)
+  const read = (database: string) =>
+    Promise.all([
+      settledHours(database),
+      pipeline.query(`SELECT * EXCEPT inserted_at FROM ${database}.timeline ORDER BY ALL`),
+      ...['device_sessions', 'sequence_gaps'].map((view) =>
+        pipeline.query(`SELECT * FROM ${database}.${view} ORDER BY ALL`),
+      ),
+    ])
+  expect(await read(copy)).toEqual(await read(pipeline.database.name))
+})
+
 test('a filter on device or hour reads little of the telemetry behind sequence_gaps', async () => {
   await pipeline.execute(`INSERT INTO stored_telemetry (device_key, device_id, ts, key_ts, received_at, event_id, seq)
     SELECT concat('bulk///', number % 10), toString(number % 10), toDateTime(${T - 30 * DAY} + intDiv(number, 10) * 4) AS t,
@@ -295,16 +313,13 @@ test('a filter on device or hour reads little of the telemetry behind sequence_g
 })
 
 describe('over time', () => {
-  const allHours = (database: string) =>
-    pipeline.query(`SELECT * FROM ${database}.device_hours WHERE hour < ${T + 4 * DAY} AND protocol != '' ORDER BY ALL`)
-
   test('sinks refresh the hours by themselves, several at once', async () => {
     await refresh()
-    const before = await allHours(pipeline.database.name)
+    const before = await settledHours(pipeline.database.name)
     const sinks = [1, 2].map(() => pipeline.spawn(['sink'], { HOURS_REFRESH: '1s' }))
     await arrive(pipeline, drive('unattended', 0, 5))
     await eventually(async () => expect(await hours('distance_m', 'unattended')).toEqual({ 0: 5 }))
-    expect((await allHours(pipeline.database.name)).filter(({ device_id }) => device_id !== 'unattended')).toEqual(
+    expect((await settledHours(pipeline.database.name)).filter(({ device_id }) => device_id !== 'unattended')).toEqual(
       before,
     )
     expect(sinks.flatMap((sink) => sink.logs(/could not be refreshed/))).toEqual([])
