@@ -10,7 +10,7 @@ import { suites } from './suites/index.ts'
 import { workloads } from './workloads.ts'
 
 /** Benchmarks that are programs of their own, beside this file. They get the rest of the command line. */
-const PROGRAMS = /^(state|history|mappings)[\w-]*$/
+const PROGRAMS = /^(state|history|mappings|analytics)[\w-]*$/
 
 function count(flag: string, about: string): Option {
   return new Option(`${flag} <n>`, about).argParser(checked(flag, integer(1, 1e9)))

@@ -16,7 +16,7 @@ const RUNS = 7
 const taskId = (task: string): string => `lower(hex(MD5(toString(${task}))))`
 
 /** Rows as the sink stores them. `values` must give `robot` and `at`, the arrival in milliseconds. */
-function insert(table: string, count: number, values: string, columns: Record<string, string>): string {
+export function insert(table: string, count: number, values: string, columns: Record<string, string>): string {
   const all = {
     device_key: "concat('orsus/eu/acme/', device_id)",
     ...{ protocol: "'orsus'", region: "'eu'", tenant_id: "'acme'", device_id: "concat('robot-', toString(robot))" },
@@ -89,7 +89,7 @@ function queries({ name, tasks }: StateFleet): Record<string, string> {
   }
 }
 
-async function time({ rig }: StateFleet, about: string, sql: string): Promise<Measurement> {
+export async function time({ rig }: Pick<StateFleet, 'rig'>, about: string, sql: string): Promise<Measurement> {
   const times: number[] = []
   let rows = 0
   // A slow query needs no more than three runs.

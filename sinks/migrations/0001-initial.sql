@@ -35,6 +35,7 @@ CREATE TABLE IF NOT EXISTS stored_telemetry (
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -70,6 +71,7 @@ CREATE TABLE IF NOT EXISTS stored_alarms (
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -111,6 +113,7 @@ CREATE TABLE IF NOT EXISTS stored_command_events (
   reply_to String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -153,6 +156,7 @@ CREATE TABLE IF NOT EXISTS stored_device_events (
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   is_beat UInt8 MATERIALIZED kind = 'heartbeat' AND seq IS NOT NULL AND boot_id != '',
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1,
   PROJECTION summary (SELECT is_beat, device_key, protocol, region, tenant_id, device_id, boot_id, max(version), max(tuple(ifNull(seq, 0), version, inserted_at, health, sw_version, ip)) GROUP BY is_beat, device_key, protocol, region, tenant_id, device_id, boot_id)
 )
@@ -196,6 +200,7 @@ CREATE TABLE IF NOT EXISTS stored_task_events (
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   task_hash UInt64 MATERIALIZED cityHash64(device_key, task_id) CODEC(LZ4),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1,
   INDEX by_task task_id TYPE bloom_filter(0.001) GRANULARITY 1
 )
@@ -235,6 +240,7 @@ CREATE TABLE IF NOT EXISTS stored_key_values (
   is_event Bool CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -270,6 +276,7 @@ CREATE TABLE IF NOT EXISTS stored_gps_fixes (
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -308,6 +315,7 @@ CREATE TABLE IF NOT EXISTS stored_laser_configs (
   beam_count Int32 CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -343,6 +351,7 @@ CREATE TABLE IF NOT EXISTS stored_laser_scans (
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -386,6 +395,7 @@ CREATE TABLE IF NOT EXISTS stored_maps (
   png String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -421,6 +431,7 @@ CREATE TABLE IF NOT EXISTS stored_odometry (
   is_reset Bool CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -454,6 +465,7 @@ CREATE TABLE IF NOT EXISTS stored_paths (
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -489,6 +501,7 @@ CREATE TABLE IF NOT EXISTS stored_batteries (
   temperature Nullable(Float64) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -523,6 +536,7 @@ CREATE TABLE IF NOT EXISTS stored_diagnostics (
   details Map(String, String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -554,6 +568,7 @@ CREATE TABLE IF NOT EXISTS stored_diagnostics_status (
   level_name LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -586,6 +601,7 @@ CREATE TABLE IF NOT EXISTS stored_module_options (
   options Array(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -619,6 +635,7 @@ CREATE TABLE IF NOT EXISTS stored_module_states (
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -650,6 +667,7 @@ CREATE TABLE IF NOT EXISTS stored_robot_requests (
   arguments Array(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -684,6 +702,7 @@ CREATE TABLE IF NOT EXISTS stored_ros_monitor (
   value String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -729,6 +748,7 @@ CREATE TABLE IF NOT EXISTS stored_system_stats (
   rx_bytes_by_interface Map(String, Int64) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -769,6 +789,7 @@ CREATE TABLE IF NOT EXISTS stored_files (
   properties Map(String, String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -803,6 +824,7 @@ CREATE TABLE IF NOT EXISTS stored_images (
   image String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -837,6 +859,7 @@ CREATE TABLE IF NOT EXISTS stored_logs (
   lines_skipped Bool CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -870,6 +893,7 @@ CREATE TABLE IF NOT EXISTS stored_text_files (
   file_bytes Nullable(Int32) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -903,6 +927,7 @@ CREATE TABLE IF NOT EXISTS stored_dead_letters (
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
@@ -934,6 +959,7 @@ CREATE TABLE IF NOT EXISTS stored_other_messages (
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)

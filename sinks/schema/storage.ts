@@ -52,6 +52,8 @@ function storageTable(table: Table): string {
   }
   const indexes = {
     by_ts: 'ts TYPE minmax GRANULARITY 1',
+    // For incremental loads.
+    by_insert: 'inserted_at TYPE minmax GRANULARITY 1',
     // A replay finds by it the rows that earlier decoders made of its records, whatever their keys.
     by_raw_record: '(received_at, raw_partition) TYPE minmax GRANULARITY 1',
     ...table.indexes,
