@@ -5,7 +5,6 @@ import kafkajs from 'kafkajs'
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import type { Backlog } from '../../bridge/backlog.ts'
 import { Intake } from '../../bridge/intake.ts'
-import { catalogue } from '../../cli/catalogue.ts'
 import { LOOPBACK } from '../../compose/launcher/ports.ts'
 import { clickhouseSettings, withDatabase } from '../../runtime/clickhouse.ts'
 import { Failure } from '../../runtime/errors.ts'
@@ -327,12 +326,8 @@ test('every message arrives once over TLS and WebSocket, and no secret is shown'
   expect(await pipeline.records('raw')).toHaveLength(3 * count)
   for (const stage of stages) expect(stage.logs(/^subscribed/)).toHaveLength(1)
 
-  const looks = [
-    ['run', '--help'],
-    ['run', `--mqtt-pasword=${PASSWORD}`],
-    ['migrate', '--print'],
-  ]
-  if ('status' in catalogue) looks.push(['status'])
+  const looks = [['run', '--help'], ['status'], ['run', `--mqtt-pasword=${PASSWORD}`], ['migrate', '--print']]
+
   const env = { ...secured, ...mqttAt('wss', 'wss') }
   const outputs = await Promise.all(looks.map((args) => pipeline.cli(args, env)))
   expect(outputs[0].stdout).toMatch(/MQTT_PASSWORD or\s+MQTT_PASSWORD_FILE/)
@@ -382,7 +377,7 @@ test('every command works with the least rights of the manual, on topics that an
     succeeds(['tail', 'raw', '--exit']),
     succeeds(['audit']),
     succeeds(['migrate', '--check']),
-    'status' in catalogue && succeeds(['status']),
+    succeeds(['status']),
   ])
   expect(counted).toBe('poses\n1\n')
   expect(printed).toContain('map_odom')
