@@ -11,6 +11,8 @@ import { type Insert, insertAll, insertOrIsolate } from './insert.ts'
 import { foreignRecordLetter, type Letter, refusedRowLetter, writeLetters } from './refused.ts'
 
 const FULL_BYTES = 32 * 1024 * 1024
+/** A compressed fetch can hold any amount of rows, so they may have to be stored before its end. */
+const MOST_BYTES = 48 * 1024 * 1024
 /** Names from a topic go into SQL. */
 const IDENTIFIER = /^[a-z]\w*$/
 
@@ -29,6 +31,8 @@ export class PendingInserts {
   readonly #inserts = new Map<ContainerFormat, Insert>()
   #letters: Letter[] = []
   readonly #receivedAt: number[] = []
+  /** Containers wait here. Where they were fetched they would grow old, and make V8 collect its whole heap. */
+  readonly #memory = Buffer.allocUnsafeSlow(MOST_BYTES)
   #bytes = 0
   #since: number | undefined
 
@@ -37,12 +41,17 @@ export class PendingInserts {
     this.#link = link
   }
 
-  add({ topic, partition, records }: Fetched): void {
+  async add({ topic, partition, records }: Fetched, patience: Patience): Promise<void> {
     for (const record of records) {
-      this.#since ??= Date.now()
-      this.#bytes += record.value?.length ?? 0
+      const since = this.#since ?? Date.now()
+      const size = record.value?.length ?? 0
+      if (this.#bytes + size > MOST_BYTES) await this.flush(patience)
+      // Nothing was committed, so the time runs on.
+      this.#since = since
+      const room = this.#memory.subarray(this.#bytes, this.#bytes + size)
+      this.#bytes += size
       try {
-        this.#addContainer(record)
+        this.#addContainer(record, room)
         const receivedAt = Number(record.header(RECEIVED_HEADER))
         if (Number.isSafeInteger(receivedAt) && receivedAt > 0) this.#receivedAt.push(receivedAt)
       } catch (error) {
@@ -79,10 +88,10 @@ export class PendingInserts {
     this.#since = undefined
   }
 
-  #addContainer({ key, value }: KafkaRecord): void {
+  #addContainer({ key, value }: KafkaRecord, room: Buffer): void {
     if (key === null || value === null) throw new Error('no key or no value')
     const format = this.#reader.format(value)
-    const blocks = format.blocks(value)
+    const blocks = format.blocks(value.copy(room) === value.length ? room : value)
     const insert = this.#inserts.get(format)
     if (insert) {
       insert.blocks.push(...blocks)

@@ -41,7 +41,7 @@ export async function runSink(settings: SettingValues<typeof sinkSettings>, sign
             await commit()
           }
           for await (const fetched of batches()) {
-            for (const partition of fetched) pending.add(partition)
+            for (const partition of fetched) await pending.add(partition, patience)
             if (pending.isDue(settings.SINK_FLUSH_MS)) await store()
           }
           await store()

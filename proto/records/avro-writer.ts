@@ -124,7 +124,7 @@ export class AvroWriter {
 
   #grow(length: number): void {
     const larger = Buffer.allocUnsafeSlow(Math.max(this.end + length, 2 * this.bytes.length))
-    this.bytes.copy(larger, 0, 0, this.end)
+    larger.set(this.bytes.subarray(0, this.end))
     this.bytes = larger
     this.#view = new DataView(larger.buffer)
   }

@@ -25,6 +25,10 @@ export interface Block {
   readonly rows: Buffer
 }
 
+export function blockHead(rowCount: number, size: number): Buffer {
+  return Buffer.concat([count.toBuffer(rowCount), count.toBuffer(size)])
+}
+
 /** The containers that share one header. Their blocks can be joined behind it as they are. */
 export class ContainerFormat {
   readonly schema: RecordSchema
@@ -54,6 +58,10 @@ export class ContainerFormat {
     return new ContainerFormat(schema, Buffer.from(container.subarray(0, offset)))
   }
 
+  get marker(): Buffer {
+    return this.header.subarray(-MARKER_BYTES)
+  }
+
   get type(): Type {
     this.#type ??= avroType(this.schema)
     return this.#type
@@ -65,14 +73,8 @@ export class ContainerFormat {
 
   /** The pieces of one container that holds all these blocks. */
   pieces(blocks: readonly Block[]): Buffer[] {
-    const marker = this.header.subarray(-MARKER_BYTES)
-    const framed = blocks.map(({ rowCount, rows }) => [
-      count.toBuffer(rowCount),
-      count.toBuffer(rows.length),
-      rows,
-      marker,
-    ])
-    return [this.header, ...framed.flat()]
+    const { header, marker } = this
+    return [header, ...blocks.flatMap(({ rowCount, rows }) => [blockHead(rowCount, rows.length), rows, marker])]
   }
 
   /** Throws when the container is cut off. */

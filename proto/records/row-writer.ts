@@ -1,11 +1,14 @@
 import { tableSchema } from './avro.ts'
 import { AvroWriter, type RecordEncoder, recordEncoder } from './avro-writer.ts'
-import { ContainerFormat } from './container.ts'
+import { blockHead, ContainerFormat } from './container.ts'
 import { type AddressValues, addressColumns, type Stamp, stampColumns, type Table } from './table.ts'
 
 // An Avro record is its fields one after the other, so a row is written in three parts.
 const writeAddress = recordEncoder(addressColumns)
 const writeStamp = recordEncoder(stampColumns)
+
+/** A block's count and size. */
+const MOST_BLOCK_HEAD_BYTES = 20
 
 const scratch = new AvroWriter()
 
@@ -32,18 +35,21 @@ export class RowWriter {
   readonly #format: ContainerFormat
   readonly #writeValues: RecordEncoder
   readonly #rows = new AvroWriter()
-  #end = 0
+  /** The rows leave room for what comes before them in a container. */
+  readonly #start: number
+  #end: number
   #rowCount = 0
 
   constructor(table: Table) {
     const { format, writeValues } = encodingOf(table)
     this.#format = format
     this.#writeValues = writeValues
+    this.#start = this.#end = format.header.length + MOST_BLOCK_HEAD_BYTES
   }
 
   /** Bytes of rows so far. */
   get size(): number {
-    return this.#end
+    return this.#end - this.#start
   }
 
   /** Bytes of memory that it holds on to. */
@@ -64,12 +70,16 @@ export class RowWriter {
     return true
   }
 
-  /** The container of all rows so far. The writer starts over. */
+  /** The container of all rows so far. The writer starts over in the same memory: copy it before the next row. */
   take(): Buffer {
-    const container = Buffer.concat(
-      this.#format.pieces([{ rowCount: this.#rowCount, rows: this.#rows.bytes.subarray(0, this.#end) }]),
-    )
-    this.#end = this.#rowCount = 0
-    return container
+    const rows = this.#rows
+    const head = Buffer.concat([this.#format.header, blockHead(this.#rowCount, this.size)])
+    rows.end = this.#end
+    rows.raw(this.#format.marker)
+    const start = this.#start - head.length
+    rows.bytes.set(head, start)
+    this.#end = this.#start
+    this.#rowCount = 0
+    return rows.bytes.subarray(start, rows.end)
   }
 }

@@ -7,9 +7,9 @@ import { askLeaders, partitionKey } from './leaders.ts'
 import type { KafkaLink, KafkaSession } from './link.ts'
 import { offsetsAt, type Position } from './topics.ts'
 
-/** Per broker. The first batch of a fetch comes whole even when it is larger. */
-const FETCH_BYTES = 4 * 1024 * 1024
-const WORTHWHILE_BYTES = 1024 * 1024
+/** Per broker, and compressed: tens of thousands of messages. The first batch comes whole even when it is larger. */
+const FETCH_BYTES = 1024 * 1024
+const WORTHWHILE_BYTES = FETCH_BYTES / 2
 const OFFSET_OUT_OF_RANGE = 1
 
 export const expiredRecords = counter('kafka_expired_records', 'Records that Kafka deleted before they were read.', [
