@@ -30,7 +30,7 @@ const decoder = new MessageDecoder(builtInProtocols)
 
 /**
  * Decodes a message of a built-in protocol. Given a whole record of the raw topic, it yields the pipeline's own rows,
- * ids included. It masks no secrets: the bridge has done that. Bad input is a returned rejection.
+ * ids included. Secrets are masked first, as in the bridge. Bad input is a returned rejection.
  */
 export function decodeMessage(message: Pick<RawMessage, 'topic' | 'payload'> & Partial<RawMessage>): Decoding {
   const { topic, payload, header = '', receivedAt = Date.now(), partition = 0, offset = 0 } = message

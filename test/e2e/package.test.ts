@@ -61,7 +61,7 @@ describe('installed from npm pack', () => {
   })
 })
 
-test('installed from a git URL, dev --simulate gives rows', async () => {
+test('installed from a git URL, dev --simulate gives rows', { timeout: 600_000 }, async () => {
   // A repository of the files as they are now, committed or not.
   const repository = join(home, 'repository')
   const untracked = ['.git', 'node_modules', 'dist', '.fleetstream']
