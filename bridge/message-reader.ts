@@ -7,8 +7,10 @@ import { type Packet, parser, type QoS } from 'mqtt-packet'
 const PUBLISH = 3
 const MOST_LENGTH_BYTES = 4
 
+export type Message = IPublishPacket & { readonly topicBytes?: Buffer }
+
 /** Gets the messages of one read, in order. Nothing more is read until it calls `done`. */
-export type Receiver = (messages: readonly IPublishPacket[], done: () => void) => void
+export type Receiver = (messages: readonly Message[], done: () => void) => void
 
 /** Takes what a broker sends, gives the messages to a receiver, and passes every other packet on. */
 export class MessageReader extends Transform {
@@ -25,7 +27,7 @@ export class MessageReader extends Transform {
   }
 
   override _transform(chunk: Buffer, _encoding: string, done: TransformCallback): void {
-    const messages: IPublishPacket[] = []
+    const messages: Message[] = []
     try {
       this.#split(this.#completePacket(chunk, messages), messages)
     } catch (error) {
@@ -36,7 +38,7 @@ export class MessageReader extends Transform {
   }
 
   /** Returns the rest of the chunk. Only a packet that spans chunks is copied, and a large one only once. */
-  #completePacket(chunk: Buffer, messages: IPublishPacket[]): Buffer {
+  #completePacket(chunk: Buffer, messages: Message[]): Buffer {
     let rest = chunk
     while (this.#lacking > 0 && rest.length > 0) {
       const piece = rest.subarray(0, this.#lacking)
@@ -48,7 +50,7 @@ export class MessageReader extends Transform {
     return rest
   }
 
-  #split(bytes: Buffer, messages: IPublishPacket[]): void {
+  #split(bytes: Buffer, messages: Message[]): void {
     for (let start = 0; start < bytes.length; ) {
       let body = start + 1
       let length = 0
@@ -70,7 +72,7 @@ export class MessageReader extends Transform {
     }
   }
 
-  #message(bytes: Buffer, start: number, body: number, end: number): IPublishPacket {
+  #message(bytes: Buffer, start: number, body: number, end: number): Message {
     const flags = bytes[start] ?? 0
     const qos = (flags >> 1) & 3
     const topicEnd = body + 2 + uint16(bytes, body)
@@ -85,6 +87,7 @@ export class MessageReader extends Transform {
       retain: (flags & 1) !== 0,
       messageId: qos > 0 ? uint16(bytes, topicEnd) : undefined,
       topic: bytes.toString(undefined, body + 2, topicEnd),
+      topicBytes: bytes.subarray(body + 2, topicEnd),
       payload: bytes.subarray(payload, end),
     }
   }

@@ -3,18 +3,14 @@ import type { IPublishPacket } from 'mqtt'
 import { MAX_PAYLOAD_BYTES, MAX_TOPIC_LENGTH } from '../proto/limits.ts'
 import { type Masker, maskerOf, type ProtocolContract } from '../proto/protocol.ts'
 import { ARRIVALS_PER_MILLISECOND, headerStart, MASKED_FIELD, MQTT_HEADER, stubFields } from '../proto/raw.ts'
+import { BoundedCache } from '../runtime/bounded-cache.ts'
 import { type Header, recordSize } from '../runtime/kafka/batch-writer.ts'
 import { partitionFor } from '../runtime/kafka/partitioner.ts'
 import type { Outbox } from '../runtime/kafka/producer.ts'
 import { log } from '../runtime/log.ts'
+import type { Message } from './message-reader.ts'
 
-interface Destination {
-  readonly key: Buffer
-  readonly partition: number
-  readonly masker: Masker | undefined
-}
-
-const MOST_DESTINATIONS = 250_000
+const MOST_TOPICS = 300_000
 const DIGIT_ZERO = 48
 const EMPTY = Buffer.alloc(0)
 
@@ -63,15 +59,14 @@ class CountingHeader {
 
 /** Turns MQTT messages into raw records: masked, stamped with a receipt, and stubbed when too large. */
 export class RawRecords {
-  readonly #protocols: readonly ProtocolContract[]
   readonly #facts: CountingHeader[]
-  readonly #destinations = new Map<string, Destination>()
-  #partitions = 0
+  readonly #maskers: BoundedCache<Masker | null>
   #arrivals = 0
   #clock = 0
 
   constructor(protocols: readonly ProtocolContract[]) {
-    this.#protocols = protocols
+    const limits = { entries: MOST_TOPICS, keyLength: MAX_TOPIC_LENGTH }
+    this.#maskers = new BoundedCache(limits, (topic) => maskerOf(protocols, topic) ?? null)
     const run = randomBytes(6).toString('hex')
     this.#facts = Array.from(
       { length: 12 },
@@ -80,8 +75,10 @@ export class RawRecords {
     )
   }
 
-  append(packet: IPublishPacket, outbox: Outbox): void {
-    const { key, partition, masker } = this.#destination(packet.topic, outbox.topic.partitions)
+  append(packet: Message, outbox: Outbox): void {
+    const key = packet.topicBytes ?? Buffer.from(packet.topic)
+    const partition = partitionFor(key, outbox.topic.partitions)
+    const masker = this.#maskers.get(packet.topic)
     const original = packet.payload as Buffer
     const payload = masker ? masker(original) : original
     const receivedAt = this.#tick()
@@ -110,17 +107,5 @@ export class RawRecords {
     if (++this.#arrivals % ARRIVALS_PER_MILLISECOND === 0) this.#clock++
     this.#clock = Math.max(this.#clock, Date.now())
     return this.#clock
-  }
-
-  #destination(topic: string, partitions: number): Destination {
-    if (partitions !== this.#partitions || this.#destinations.size >= MOST_DESTINATIONS) this.#destinations.clear()
-    this.#partitions = partitions
-    const known = this.#destinations.get(topic)
-    if (known) return known
-    const key = Buffer.from(topic)
-    const masker = maskerOf(this.#protocols, topic)
-    const destination = { key, partition: partitionFor(key, partitions), masker }
-    if (topic.length <= MAX_TOPIC_LENGTH) this.#destinations.set(topic, destination)
-    return destination
   }
 }

@@ -6,7 +6,6 @@ import type { Patience } from '../../runtime/outage.ts'
 import type { Rejection } from '../decoder.ts'
 import type { MessageDecoder, Outcome } from './message.ts'
 import type { RowOutput } from './output.ts'
-import type { Route } from './routes.ts'
 import type { StampedRow } from './stamp.ts'
 import type { RepeatWindow } from './window.ts'
 
@@ -19,7 +18,7 @@ for (const reason of Object.keys(REJECT_REASONS)) messages.inc({ outcome: 'dead_
 export class DecodeBatch {
   readonly #decoder: MessageDecoder
   readonly #output: RowOutput
-  readonly #latestRepeats = new Map<Route, StampedRow>()
+  readonly #latestRepeats = new Map<string, StampedRow>()
   readonly #counts = { rows: 0, repeat: 0, ignore: new Map<string, number>(), reject: new Map<string, number>() }
 
   constructor(decoder: MessageDecoder, output: RowOutput) {
@@ -38,7 +37,7 @@ export class DecodeBatch {
     let refusal: Rejection | undefined
     for (const row of outcome.rows) {
       if (window.isRepeat(row.stamp)) {
-        if (row.stamp.origin === 'robot') this.#latestRepeats.set(row.route, row)
+        if (row.stamp.origin === 'robot') this.#latestRepeats.set(row.route.topic, row)
         continue
       }
       refusal = this.#output.add(row) ?? refusal

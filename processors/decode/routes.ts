@@ -3,6 +3,7 @@ import { type Address, deviceKey, isStray, locate, type Masker } from '../../pro
 import { encodeAddress } from '../../proto/records/row-writer.ts'
 import type { AddressValues } from '../../proto/records/table.ts'
 import { otherMessages } from '../../proto/records/tables/undecoded.ts'
+import { BoundedCache } from '../../runtime/bounded-cache.ts'
 import { type Decoder, type Protocol, row, rows } from '../decoder.ts'
 import { hashText } from './hash.ts'
 
@@ -18,21 +19,27 @@ export interface Route {
   readonly topicHash: bigint
 }
 
-const MOST_ROUTES = 250_000
+/** A route takes about 600 bytes. */
+const MOST_ROUTES = 150_000
+const MOST_NAMES = 10_000
 
 const keepUndecoded: Decoder = (payload, _address, topic) =>
   payload.length === 0 ? rows([]) : rows([row(otherMessages, { topic, payload }, null)])
 
 export class Routes {
   readonly #protocols: readonly Protocol[]
-  readonly #known = new Map<string, Route>()
+  readonly #known = new BoundedCache({ entries: MOST_ROUTES, keyLength: MAX_TOPIC_LENGTH }, (topic) =>
+    this.#make(topic),
+  )
+  /** Many routes have the same region, tenant and channel, and can share one string for each. */
+  readonly #names = new BoundedCache({ entries: MOST_NAMES, keyLength: MAX_TOPIC_LENGTH }, (name) => name)
 
   constructor(protocols: readonly Protocol[]) {
     this.#protocols = protocols
   }
 
   of(topic: string): Route {
-    return this.#known.get(topic) ?? this.#add(topic)
+    return this.#known.get(topic)
   }
 
   readonly #decodeStray: Decoder = (payload, address, topic) => {
@@ -43,11 +50,18 @@ export class Routes {
     return keepUndecoded(payload, address, topic)
   }
 
-  #add(topic: string): Route {
+  #make(topic: string): Route {
     const found = locate(this.#protocols, topic)
     const located = found?.address ?? { protocol: '', region: '', tenant_id: '', device_id: '', channel: topic }
-    const address = { device_key: deviceKey(located), ...located }
-    const route: Route = {
+    const address = {
+      device_key: deviceKey(located),
+      protocol: located.protocol,
+      region: this.#names.get(located.region),
+      tenant_id: this.#names.get(located.tenant_id),
+      device_id: located.device_id,
+      channel: this.#names.get(located.channel),
+    }
+    return {
       topic,
       address,
       addressBytes: encodeAddress(address),
@@ -56,8 +70,5 @@ export class Routes {
       deviceHash: hashText(address.device_key),
       topicHash: hashText(topic),
     }
-    if (this.#known.size >= MOST_ROUTES) this.#known.clear()
-    if (topic.length <= MAX_TOPIC_LENGTH) this.#known.set(topic, route)
-    return route
   }
 }

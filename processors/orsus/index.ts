@@ -1,5 +1,7 @@
+import { MAX_TOPIC_LENGTH } from '../../proto/limits.ts'
 import { orsusContract } from '../../proto/orsus/contract.ts'
 import type { Address } from '../../proto/protocol.ts'
+import { BoundedCache } from '../../runtime/bounded-cache.ts'
 import type { Decoder, Protocol } from '../decoder.ts'
 import { readAlarm } from './alarms.ts'
 import { readCommand } from './commands.ts'
@@ -19,6 +21,11 @@ const decoders = new Map<string, Decoder>([
   ['downlink', jsonDecoder(readCommand)],
 ])
 
+/** Robots with the same stream share its decoder. */
+const streamDecoders = new BoundedCache({ entries: 1000, keyLength: MAX_TOPIC_LENGTH }, (channel) =>
+  telemetryDecoder(channel.slice(TELEMETRY.length)),
+)
+
 export const orsus: Protocol = {
   ...orsusContract,
   topics,
@@ -27,6 +34,6 @@ export const orsus: Protocol = {
 
   decoderFor({ device_id, channel }: Address): Decoder | undefined {
     if (device_id === '') return undefined
-    return channel.startsWith(TELEMETRY) ? telemetryDecoder(channel.slice(TELEMETRY.length)) : decoders.get(channel)
+    return channel.startsWith(TELEMETRY) ? streamDecoders.get(channel) : decoders.get(channel)
   },
 }

@@ -16,9 +16,14 @@ function refuse(type: string): never {
 
 /** A buffer that grows. Each method checks its value, and throws when that is not of its type. */
 export class AvroWriter {
-  bytes = Buffer.allocUnsafeSlow(2048)
+  bytes: Buffer
   end = 0
-  #view = new DataView(this.bytes.buffer)
+  #view: DataView
+
+  constructor(capacity = 2048) {
+    this.bytes = Buffer.allocUnsafeSlow(capacity)
+    this.#view = new DataView(this.bytes.buffer)
+  }
 
   raw(bytes: Buffer): void {
     this.#reserve(bytes.length)

@@ -10,13 +10,16 @@ const writeStamp = recordEncoder(stampColumns)
 /** A block's count and size. */
 const MOST_BLOCK_HEAD_BYTES = 20
 
-const scratch = new AvroWriter()
+const SLAB_BYTES = 16 * 1024
+/** Addresses stand together. In Node.js's pool each could keep alive 8 KB of other things. */
+let slab = new AvroWriter(SLAB_BYTES)
 
 /** The same for every row of a topic, so worth keeping. */
 export function encodeAddress(address: AddressValues): Buffer {
-  scratch.end = 0
-  writeAddress(scratch, address)
-  return Buffer.from(scratch.bytes.subarray(0, scratch.end))
+  if (slab.end > SLAB_BYTES - 512) slab = new AvroWriter(SLAB_BYTES)
+  const start = slab.end
+  writeAddress(slab, address)
+  return slab.bytes.subarray(start, slab.end)
 }
 
 const encodings = new Map<Table, { format: ContainerFormat; writeValues: RecordEncoder }>()
