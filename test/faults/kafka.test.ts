@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises'
+import { connectAsync } from 'mqtt'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { changeTopicConfig, topicConfig } from '../../runtime/kafka/topics.ts'
 import { eventually } from '../support/eventually.ts'
@@ -17,6 +18,15 @@ const SHORT_KEEP_ALIVE = 'max_keepalive 10'
 
 const bulk = (topic: string, count: number, qos: 0 | 1) =>
   Array(count).fill({ topic, qos, payload: Buffer.alloc(100 * 1024, 'x') })
+
+async function overrunsWindow(url: string) {
+  const client = await connectAsync(url)
+  const version = new Promise((resolve) => client.once('message', (_topic, payload) => resolve(`${payload}`)))
+  await client.subscribeAsync('$SYS/broker/version')
+  const overruns = (await version) === 'mosquitto version 2.0.11'
+  await client.endAsync()
+  return overruns
+}
 
 const startKafka = () => privateServers({ kafka: {} })
 let servers: Awaited<ReturnType<typeof startKafka>>
@@ -54,7 +64,7 @@ test('while Kafka is frozen there is no PUBACK, the MQTT link lives, memory is b
   const longEnough = delay(FREEZE_MS)
   await load.sends(600)
   const pubacksBefore = pubacks
-  // The receive window does not bound these 250 MiB, just as it does not bind a broker that overruns it.
+  // These 250 MiB are well within the receive window, which counts messages.
   await Promise.all([
     fleet.pipeline.publish(bulk('system/bulk', 400, 0)),
     flood.pipeline.publish(bulk('system/bulk', 2560, 1)),
@@ -76,6 +86,37 @@ test('while Kafka is frozen there is no PUBACK, the MQTT link lives, memory is b
   expect(await fleet.pipeline.count("other_messages WHERE topic = 'system/bulk'")).toBe(400 - shed)
   await eventually(async () => expect(await flooded.metric('fleetstream_bridge_messages_total')).toBe(2560))
   for (const stage of [run, flooded]) expect(stage.logs(/^subscribed|MQTT/)).toHaveLength(1)
+})
+
+test('memory is bounded when the broker overruns the receive window, as Mosquitto 2.0.11 does', async (context) => {
+  const [kafka] = servers.kafka
+  const env = { KAFKA_BROKERS: kafka.address, MQTT_VERSION: '3.1.1' }
+  const { pipeline, mosquitto } = await setUp(context, env, ['max_inflight_messages 200'])
+  context.onTestFinished(() => kafka.thaw())
+  const link = await proxyTo(context, mosquitto.url)
+  const bridge = await pipeline.start('bridge', { MQTT_URL: link.url })
+  bridge.child.kill('SIGSTOP')
+  await pipeline.publish(bulk('system/bulk', 1500, 1))
+
+  // The window is 20 MiB, but the first PUBACKs open one more each.
+  let bytes = 0
+  link.toClient = (chunk) => {
+    bytes += chunk.length
+    return chunk
+  }
+  link.toServer = (chunk) => {
+    if (!chunk.includes(PUBACK)) return chunk
+    link.toServer = undefined
+    void kafka.freeze()
+    return chunk
+  }
+  bridge.child.kill('SIGCONT')
+  await bridge.logged(/^waiting for Kafka/)
+  if (await overrunsWindow(mosquitto.url)) expect(bytes).toBeGreaterThan(60 * MIB)
+  // The rest of the 146 MiB waits in the broker. Sockets hold some too.
+  expect(bytes).toBeLessThan(125 * MIB)
+  await kafka.thaw()
+  await eventually(async () => expect(await bridge.metric('fleetstream_bridge_messages_total')).toBe(1500))
 })
 
 describe.concurrent('consumers', () => {
