@@ -1,4 +1,4 @@
-import { parseJsonObject, unquote, withheld } from './json.ts'
+import { parseJsonObject, withheld } from './json.ts'
 
 /**
  * Asked about every value, outermost first. `path` holds member names and array indexes, and `text` is set when the
@@ -6,45 +6,80 @@ import { parseJsonObject, unquote, withheld } from './json.ts'
  */
 export type SecretRule = (path: readonly string[], text: string | undefined) => string | undefined
 
-function closingQuote(json: string, openingQuote: number): number {
-  let at = openingQuote + 1
-  while (at < json.length && json[at] !== '"') at += json[at] === '\\' ? 2 : 1
-  return at
+const [SPACE, QUOTE, COMMA, COLON, BACKSLASH] = [0x20, 0x22, 0x2c, 0x3a, 0x5c]
+const [OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [0x5b, 0x5d, 0x7b, 0x7d]
+
+function isFiller(code: number): boolean {
+  return code <= SPACE || code === COMMA || code === COLON
+}
+
+function isClosing(code: number): boolean {
+  return code === CLOSE_BRACE || code === CLOSE_BRACKET
 }
 
 /** Walks the text of well-formed JSON. A parsed value would hide all but the last of duplicate members. */
-function replaceValues(json: string, rule: SecretRule): string {
-  const tokens = /["{}[\]]|[^\s,:"{}[\]]+/g
-  const path: string[] = []
-  let tokenStart = 0
-  let copiedUpTo = 0
-  let output = ''
+class ValueReplacer {
+  readonly #json: string
+  readonly #rule: SecretRule
+  readonly #path: string[] = []
+  #at = 0
+  #copiedUpTo = 0
+  #output = ''
 
-  function nextToken(): string {
-    const match = tokens.exec(json)
-    tokenStart = match?.index ?? json.length
-    if (match?.[0] === '"') tokens.lastIndex = closingQuote(json, tokenStart) + 1
-    return json.slice(tokenStart, tokens.lastIndex)
+  constructor(json: string, rule: SecretRule) {
+    this.#json = json
+    this.#rule = rule
   }
 
-  function visit(token: string, insideSecret: boolean): void {
-    const start = tokenStart
-    const text = token.startsWith('"') ? unquote(token) : undefined
-    const replacement = insideSecret ? undefined : rule(path, text)
-    if (token === '{' || token === '[') {
-      for (let index = 0, next = nextToken(); next !== '}' && next !== ']'; index++, next = nextToken()) {
-        path.push(token === '{' ? unquote(next) : String(index))
-        visit(token === '{' ? nextToken() : next, insideSecret || replacement !== undefined)
-        path.pop()
-      }
+  run(): string {
+    this.#visit(false)
+    return this.#output + this.#json.slice(this.#copiedUpTo)
+  }
+
+  /** Moves to the next token, and gives its first character. */
+  #peek(): number {
+    while (isFiller(this.#json.charCodeAt(this.#at))) this.#at++
+    return this.#json.charCodeAt(this.#at)
+  }
+
+  #string(): string {
+    const json = this.#json
+    const start = this.#at
+    let hasEscape = false
+    let at = start + 1
+    for (let code = json.charCodeAt(at); code !== QUOTE; code = json.charCodeAt(++at)) {
+      if (code !== BACKSLASH) continue
+      hasEscape = true
+      at++
     }
-    if (replacement === undefined || replacement === text) return
-    output += json.slice(copiedUpTo, start) + JSON.stringify(replacement)
-    copiedUpTo = tokens.lastIndex
+    this.#at = at + 1
+    return hasEscape ? JSON.parse(json.slice(start, at + 1)) : json.slice(start + 1, at)
   }
 
-  visit(nextToken(), false)
-  return output + json.slice(copiedUpTo)
+  #skipWord(): void {
+    let at = this.#at
+    for (let code = this.#json.charCodeAt(at); !isFiller(code) && !isClosing(code); ) code = this.#json.charCodeAt(++at)
+    this.#at = at
+  }
+
+  #visit(insideSecret: boolean): void {
+    const first = this.#peek()
+    const start = this.#at
+    const text = first === QUOTE ? this.#string() : undefined
+    const replacement = insideSecret ? undefined : this.#rule(this.#path, text)
+    if (first === OPEN_BRACE || first === OPEN_BRACKET) {
+      this.#at++
+      for (let index = 0; !isClosing(this.#peek()); index++) {
+        this.#path.push(first === OPEN_BRACE ? this.#string() : String(index))
+        this.#visit(insideSecret || replacement !== undefined)
+        this.#path.pop()
+      }
+      this.#at++
+    } else if (text === undefined) this.#skipWord()
+    if (replacement === undefined || replacement === text) return
+    this.#output += this.#json.slice(this.#copiedUpTo, start) + JSON.stringify(replacement)
+    this.#copiedUpTo = this.#at
+  }
 }
 
 /**
@@ -55,6 +90,6 @@ export function maskJson(payload: Buffer, rule: SecretRule): Buffer {
   if (payload.length === 0) return payload
   const json = parseJsonObject(payload)
   if (json.kind === 'reject') return withheld(payload, json)
-  const masked = replaceValues(json.text, rule)
+  const masked = new ValueReplacer(json.text, rule).run()
   return masked === json.text ? payload : Buffer.from(masked)
 }

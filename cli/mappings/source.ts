@@ -35,7 +35,8 @@ function syntaxCause({ code, message }: YAMLError, line: string): string {
   if (code === 'MULTIPLE_DOCS') return 'a second YAML document begins here; the file may hold only one'
   if (code === 'BAD_DQ_ESCAPE') return `${message}: put text with a backslash in single quotes`
   if (/^\s*\t/.test(line)) return 'the line is indented with a tab; YAML needs spaces'
-  if (/^\s*\u00a0/.test(line)) return 'the line is indented with non-breaking spaces; YAML needs plain ones'
+  if (line.includes('\u00a0')) return 'the line holds a non-breaking space; YAML needs a plain one'
+  if (line.startsWith('```')) return 'the line is a Markdown fence, which is no part of the YAML'
   return /\b(topic|as):\s*[^\s"']*\{/.test(line) ? `${message}: put a topic with a {name} in quotes` : message
 }
 

@@ -4,8 +4,12 @@ export type FieldPath = readonly string[]
 /** In the path of a secret, the step that stands for any name. */
 export const ANY_STEP = '*'
 
+const NINE = 0x39
+const DIGITS = /^\d+$/
+
 export function isIndex(step: string): boolean {
-  return /^\d+$/.test(step)
+  // Most steps are names, which their first character shows.
+  return step.charCodeAt(0) <= NINE && DIGITS.test(step)
 }
 
 /** Reads `position.x` and `wheels.0.speed`. `\.` is a dot within a name. Throws an error that says what is wrong. */

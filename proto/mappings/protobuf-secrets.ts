@@ -12,6 +12,12 @@ const MAP_KEY = 1
 const MAP_VALUE = 2
 const MASK_BYTES = Buffer.from(MASK)
 
+function varint(value: number): Uint8Array {
+  return protobuf.Writer.create().uint32(value).finish()
+}
+
+const SHORT_LENGTHS = Array.from({ length: 128 }, (_, length) => varint(length))
+
 const drop: Rule = () => undefined
 const overwrite: Rule = (body) => (body.equals(MASK_BYTES) ? body : MASK_BYTES)
 
@@ -23,16 +29,19 @@ function rewrite(message: Buffer, rules: ReadonlyMap<number, Rule>): Buffer {
   while (reader.pos < reader.len) {
     const start = reader.pos
     const tag = reader.uint32()
+    const tagEnd = reader.pos
     const rule = rules.get(tag >>> 3)
     const body = rule && (tag & 7) === LENGTH_DELIMITED ? (reader.bytes() as Buffer) : undefined
     if (!body) reader.skipType(tag & 7)
     const replacement = body && rule?.(body)
     if (!rule || (body && replacement === body)) continue
-    pieces.push(message.subarray(copiedUpTo, start))
-    if (replacement) pieces.push(protobuf.Writer.create().uint32(tag).bytes(replacement).finish())
+    pieces.push(message.subarray(copiedUpTo, replacement ? tagEnd : start))
+    if (replacement) pieces.push(SHORT_LENGTHS[replacement.length] ?? varint(replacement.length), replacement)
     copiedUpTo = reader.pos
   }
-  return pieces.length === 0 ? message : Buffer.concat([...pieces, message.subarray(copiedUpTo)])
+  if (pieces.length === 0) return message
+  if (copiedUpTo < message.length) pieces.push(message.subarray(copiedUpTo))
+  return Buffer.concat(pieces)
 }
 
 /** The rest of the paths that begin with this step. */
@@ -82,13 +91,17 @@ function rulesOf(type: Type, paths: readonly FieldPath[]): Map<number, Rule> {
 }
 
 /** Overwrites secret strings and bytes, and drops secret fields of other types. */
-export function protobufMasker(type: Type, secrets: readonly FieldPath[]): Masker {
+export function protobufMasker(
+  type: Type,
+  secrets: readonly FieldPath[],
+  decode: (payload: Buffer) => unknown,
+): Masker {
   const rules = rulesOf(type, secrets)
   return (payload) => {
     if (payload.length > MAX_JSON_BYTES) return withheld(payload, { reason: 'too_large' })
     try {
       // A damaged length can hide a secret within another field, which shows only when all of them are read.
-      if (payload.length > 0) type.decode(payload)
+      if (payload.length > 0) decode(payload)
       return rewrite(payload, rules)
     } catch {
       return withheld(payload, { reason: 'malformed_protobuf' })

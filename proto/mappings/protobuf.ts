@@ -51,17 +51,27 @@ function tooLarge(detail: string): JsonFailure {
 
 export function protobufFormat(type: Type): PayloadFormat {
   const convert = jsonConverter(type)
+  let lastPayload: Buffer | undefined
+  let lastMessage: object = {}
+
+  /** The masker and `read` decode the same payload, one after the other. */
+  function decode(payload: Buffer): object {
+    if (payload !== lastPayload) lastMessage = type.decode(payload)
+    lastPayload = payload
+    return lastMessage
+  }
+
   return {
     read(payload: Buffer): Document | JsonFailure {
       if (payload.length > MAX_JSON_BYTES) return tooLarge(`${payload.length} bytes; the limit is ${MAX_JSON_BYTES}`)
       try {
-        return new ConvertedMessage(convert(type.decode(payload)))
+        return new ConvertedMessage(convert(decode(payload)))
       } catch (error) {
         if (error instanceof TooManyFields) return tooLarge(`more than ${MAX_PROTOBUF_FIELDS} fields`)
         return withheldFailure(payload.toString('latin1', 0, 100)) ?? protobufFailure(type.name, error)
       }
     },
     pathFault: (path, isSecret) => pathFault(type, path, isSecret),
-    masker: (secrets) => protobufMasker(type, secrets),
+    masker: (secrets) => protobufMasker(type, secrets, decode),
   }
 }
