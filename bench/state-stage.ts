@@ -94,11 +94,12 @@ export async function measureStage(fleet: StateFleet): Promise<Measurement[]> {
 
   const second = await startState(fleet)
   const restored: { tasks: number; after_ms: number } = JSON.parse(second.line)
+  const restoreCpu = cpuSeconds(second.pid)
   const memory = megabytes(second.pid, 'peak')
   await stop(second.run)
   return [
     [`Restore of ${figure(restored.tasks)} tasks`, `${figure(restored.after_ms / 1000)} s`],
-    ['The same from the start of the process', `${figure(second.seconds)} s`],
+    ['The same from the start of the process', `${figure(second.seconds)} s, ${figure(restoreCpu)} s of CPU`],
     ['Peak memory of that process', `${figure(memory)} MB`],
     ['CPU for a task report', `${figure(perReport)} µs`],
     ['CPU for a heartbeat', `${figure(perHeartbeat)} µs`],

@@ -13,18 +13,18 @@ async function lastValues(
   topic: string,
   partition: number,
   patience: Patience,
-): Promise<Map<string, string>> {
+): Promise<Map<string, Buffer>> {
   const ranges = await link.use(patience, async (session) => {
     const starts = await offsetsAt(session, [{ topic, partition }], 'start')
     const [end] = await offsetsAt(session, [{ topic, partition }], 'end')
     return starts.map((start) => ({ ...start, end: end?.offset ?? 0 }))
   })
-  const values = new Map<string, string>()
+  const values = new Map<string, Buffer>()
   for await (const fetched of new PartitionReader(link, ranges).batches(patience)) {
     for (const { records } of fetched) {
       for (const { key, value } of records) {
         if (value === null) values.delete(key ?? '')
-        else values.set(key ?? '', value.toString())
+        else values.set(key ?? '', value)
       }
     }
   }
@@ -44,7 +44,7 @@ export async function restore(
     for (const [key, value] of await lastValues(link, topic, partition, patience)) {
       let isOwned = true
       try {
-        isOwned = state.restore(kind, key, value)
+        isOwned = state.restore(kind, key, value.toString())
       } catch (error) {
         log.warn({ topic, partition, key, cause: messageOf(error) }, 'passed over a state record that is not ours')
       }

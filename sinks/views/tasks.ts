@@ -32,18 +32,18 @@ const RANK = `reinterpretAsUInt256(concat(${[
 
 const timeOf = (word: string): string => `fromUnixTimestamp64Milli(toInt64(${word} % ${LIVE_TS}), 'UTC')`
 
-/** One row a task. `argMax` passes over nulls, which keeps the fields that a report omits. */
+/** One row a task. `argMax` passes over nulls, which keeps the fields that a report omits. `device_id` has an index. */
 export function mergedTasks(prewhere = ''): string {
   return `
-SELECT device_key, ${KEY_PARTS.join(', ')}, task_id,
+SELECT device_key, ${KEY_PARTS.slice(0, -1).join(', ')}, device_id, task_id,
   ${MERGED.map((name) => `argMax(${name}, rank) AS merged_${name}`).join(', ')},
   ${timeOf(`min(ms + (1 - is_live) * ${LIVE_TS})`)} AS first_ts, ${timeOf('max(ending)')} AS top_ts,
   toInt64(bitAnd(max(bitOr(toUInt64(arrival), bitShiftLeft(toUInt64(is_live), 63))), ${LIVE_ARRIVAL - 1n})) AS last_arrival
 FROM (
-  SELECT device_key, task_id, ${MERGED.join(', ')}, -version AS arrival, toUnixTimestamp64Milli(ts) AS ms,
+  SELECT device_key, device_id, task_id, ${MERGED.join(', ')}, -version AS arrival, toUnixTimestamp64Milli(ts) AS ms,
     origin != 'retained_by_receipt' AS is_live, (2 * ${IS_FINAL} + is_live) * ${LIVE_TS} + ms AS ending, ${RANK} AS rank
   FROM ${STORED} ${prewhere} ${FINAL_SETTINGS}
-) GROUP BY device_key, task_id`
+) GROUP BY device_key, device_id, task_id`
 }
 
 function select(own: Partial<Record<keyof typeof taskColumns, string>>): string {

@@ -15,10 +15,11 @@ import { kcat, runTool } from '../support/tools.ts'
 const T = Date.now() - 60_000
 const bot = orsusRobot('worker')
 let pipeline: Pipeline
-let servers: { env: Env; stop(): Promise<void> }
+let servers: Awaited<ReturnType<typeof startServers>>
+const startServers = () => privateServers({ mosquitto: {}, kafka: { properties: { 'log.cleaner.backoff.ms': 200 } } })
 
 beforeAll(async () => {
-  servers = await privateServers({ mosquitto: {}, kafka: { properties: { 'log.cleaner.backoff.ms': 200 } } })
+  servers = await startServers()
   pipeline = await startPipeline({ env: { ...servers.env, KAFKA_PARTITIONS: '2' }, stages: ['bridge'] })
   await pipeline.start('process', {}, ['--only', 'decode'])
 })
@@ -125,6 +126,17 @@ test('an owner that is frozen, replaced and woken leaves no older state', async 
   await send(progress('woken', 1))
   expect(await task('woken')).toBeDefined()
   expect(await task('race')).toMatchObject({ status: 'completed' })
+})
+
+test('after its connections broke, it starts over and loses no report', async () => {
+  const stage = await startState()
+  await send(progress('woken', 2))
+  await servers.kafka[0].kill()
+  await pipeline.publish(progress('woken', 3))
+  await servers.kafka[0].start()
+  await send()
+  expect(await task('woken')).toMatchObject({ progress_percent: 3 })
+  expect(stage.logs(/^restored/).length).toBeGreaterThan(1)
 })
 
 test('a finished task gets a tombstone, and a replay does not revive it', async () => {

@@ -7,7 +7,7 @@ import { describeTopic } from '../../runtime/kafka/topics.ts'
 import { mapOdom } from '../support/messages.ts'
 import { orsusRobot } from '../support/orsus-robot.ts'
 import { type Message, type Pipeline, startPipeline } from '../support/pipeline.ts'
-import { histories, modelTasks } from '../support/task-model.ts'
+import { histories, messagesOf, modelTasks } from '../support/task-model.ts'
 import { stateSettled, topicTasks, viewTasks } from '../support/task-state.ts'
 
 const T = Date.now() - 3_600_000
@@ -114,12 +114,7 @@ describe('tasks, in the view and the topic', () => {
 
   test('random histories, shuffled and repeated, end as a plain model says', async () => {
     const fleet = fc.sample(histories(T, 30), { seed: 5, numRuns: 200 })
-    const messages = fleet.map((arrivals, index) => {
-      const bot = orsusRobot(`random-${index}`)
-      return arrivals.map((one) =>
-        'task' in one ? bot.task(one.task, one.status, one.time, one.fields) : bot[one.kind](one.boot, one.seq),
-      )
-    })
+    const messages = fleet.map((arrivals, index) => messagesOf(orsusRobot(`random-${index}`), arrivals))
     // In two parts, so that the stage also resumes tasks that it has written.
     await send(...messages.map((all) => all.slice(0, all.length >> 1)))
     await send(...messages.map((all) => all.slice(all.length >> 1)))

@@ -1,5 +1,6 @@
 // Random histories of one robot, and a plain model of its tasks that takes the messages in order of arrival.
 import fc from 'fast-check'
+import type { orsusRobot } from './orsus-robot.ts'
 
 export type Report = { task: string; time: number; status?: string; fields: Record<string, string | number> }
 export type Presence = { kind: 'register' | 'heartbeat' | 'will'; boot: string; seq: number }
@@ -10,16 +11,7 @@ const FIELDS = ['task_type', 'status', 'progress_percent', 'command_id', 'error_
 
 const report = fc.record({
   task: fc.constantFrom('t1', 't2', 'a/b'),
-  status: fc.constantFrom(
-    undefined,
-    'pending',
-    'running',
-    'running',
-    'running',
-    'stopping',
-    'paused',
-    ...FINAL.slice(1),
-  ),
+  status: fc.constantFrom(undefined, 'pending', 'running', 'running', 'running', 'stopping', 'paused', ...FINAL),
   fields: fc.record(
     {
       task_type: fc.constantFrom('navigation', 'mapping'),
@@ -43,6 +35,12 @@ export function histories(start: number, maxLength = 14): fc.Arbitrary<Happening
     .map((all) => all.map((one, index) => ('task' in one ? { ...one, time: start + 1000 * index } : one)))
     .chain((all) => fc.subarray(all).map((repeated) => [...all, ...repeated]))
     .chain((all) => fc.shuffledSubarray(all, { minLength: all.length }))
+}
+
+export function messagesOf(bot: ReturnType<typeof orsusRobot>, arrivals: Happening[]) {
+  return arrivals.map((one) =>
+    'task' in one ? bot.task(one.task, one.status, one.time, one.fields) : bot[one.kind](one.boot, one.seq),
+  )
 }
 
 export function modelTasks(arrivals: Happening[]) {
@@ -72,6 +70,7 @@ export function modelTasks(arrivals: Happening[]) {
     return {
       task_id,
       ...task,
+      finished: endings.length > 0,
       needs_reconcile: endings.length === 0 && doubted.has(task_id),
       started_at: new Date(started_at).toISOString(),
       finished_at: finished_at && new Date(finished_at).toISOString(),
