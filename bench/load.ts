@@ -6,6 +6,7 @@ import { connectAsync } from 'mqtt'
 import { generate } from 'mqtt-packet'
 import { LOOPBACK } from '../compose/launcher/ports.ts'
 import { Failure } from '../runtime/errors.ts'
+import { childController } from '../runtime/shutdown.ts'
 import type { ExpectedRow, LedgerView } from '../simulator/ledger.ts'
 import type { Rig } from './rig.ts'
 
@@ -64,12 +65,8 @@ export async function publish(
   chunks: Iterable<Buffer> | AsyncIterable<Buffer>,
   acknowledged: number,
 ): Promise<void> {
-  const socket = connect({
-    host: LOOPBACK,
-    port: rig.servers.mosquitto.port,
-    noDelay: true,
-    signal: rig.patience.signal,
-  })
+  const done = childController(rig.patience.signal)
+  const socket = connect({ host: LOOPBACK, port: rig.servers.mosquitto.port, noDelay: true, signal: done.signal })
   const send = async (): Promise<void> => {
     socket.write(generate({ cmd: 'connect', clientId: '', clean: true, keepalive: 0 }))
     for await (const chunk of chunks) if (!socket.write(chunk)) await once(socket, 'drain')
@@ -83,7 +80,7 @@ export async function publish(
     }
     throw new Failure('The MQTT broker closed the connection of the publisher.')
   }
-  await Promise.all([send(), receive()])
+  await Promise.all([send(), receive()]).finally(() => done.abort())
 }
 
 /** Gives each chunk at its time. */

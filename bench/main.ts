@@ -5,8 +5,10 @@ import { Failure, UsageError } from '../runtime/errors.ts'
 import { log } from '../runtime/log.ts'
 import { integer } from '../runtime/parsers.ts'
 import { isAbort, shutdownSignal } from '../runtime/shutdown.ts'
+import { save } from './page.ts'
 import type { Options, Suite } from './suite.ts'
 import { suites } from './suites/index.ts'
+import { targetTable } from './targets.ts'
 import { workloads } from './workloads.ts'
 
 /** Benchmarks that are programs of their own, beside this file. They get the rest of the command line. */
@@ -28,12 +30,18 @@ async function runSuites(): Promise<void> {
     .addOption(new Option('--workload <name>', 'kind of message').choices(Object.keys(workloads)).default('json'))
     .option('--only <pattern>', 'only the rows whose names match', (text) => new RegExp(text, 'i'), /./)
     .option('--no-warm-up', 'save the run that warms Kafka up, for a quick look')
+    .option('--save', 'write the results into bench/results.json and docs/performance.md')
     .addHelpText('after', `\nSuites:\n${list.join('\n')}`)
     .parse()
   const options = { ...command.opts<Omit<Options, 'signal'>>(), signal: shutdownSignal() }
   const [names]: string[][] = command.processedArgs
   for (const [name, suite] of Object.entries<Suite<unknown>>(suites)) {
-    if (names?.includes(name)) console.log(`\n${suite.about}\n\n${suite.show(await suite.run(options))}`)
+    if (!names?.includes(name)) continue
+    const result = await suite.run(options)
+    console.log(`\n${suite.about}\n\n${suite.show(result)}`)
+    const targets = targetTable({ [name]: result })
+    if (targets.includes('**')) console.log(`\n${targets}`)
+    if (command.getOptionValue('save')) await save(name, result)
   }
 }
 

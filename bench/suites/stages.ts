@@ -85,7 +85,7 @@ export const scaling: Suite<Summary[]> = {
 export interface Memory {
   readonly perSecond: number
   /** By stage: its peak, and the most that it was seen to hold in each quarter of the run. */
-  readonly stages: Record<string, { peak: number; quarters: number[] }>
+  readonly stages: Record<string, Record<string, number> & { peak: number }>
 }
 
 const SAMPLE_MS = 200
@@ -107,14 +107,14 @@ export const memory: Suite<Memory> = {
     )
     const quarter = (index: number): typeof samples =>
       samples.slice((index * samples.length) / 4, ((index + 1) * samples.length) / 4)
-    const stages = mapValues(measured.peakMegabytes, (peak, name) => ({
-      peak,
-      quarters: [0, 1, 2, 3].map((index) => Math.max(...quarter(index).map((sample) => sample[name] ?? 0))),
-    }))
+    const stages = mapValues(measured.peakMegabytes, (peak, name) => {
+      const most = (index: number): number => Math.max(...quarter(index).map((sample) => sample[name] ?? 0))
+      return { first: most(0), second: most(1), third: most(2), last: most(3), peak }
+    })
     return { perSecond: messages / measured.seconds, stages }
   },
   show({ perSecond, stages }) {
-    const rows = Object.entries(stages).map(([name, { peak, quarters }]) => [name, ...[...quarters, peak].map(figure)])
+    const rows = Object.entries(stages).map(([name, sizes]) => [name, ...Object.values(sizes).map(figure)])
     const header = ['MB', 'First quarter', 'Second', 'Third', 'Last', 'Peak']
     return `${table(header, rows)}\n\nThey drained at ${figure(perSecond)} messages/s.`
   },
