@@ -19,5 +19,6 @@ export const catalogue: Readonly<Record<string, string>> = {
 
   replay: 'Decode raw messages again, in place or into a copy',
   'dead-letters': 'List messages that could not be stored, or try them again',
+  send: 'Send a command to a robot, and follow its answers',
   reconcile: 'Ask robots about the tasks whose reports may be missing',
 }

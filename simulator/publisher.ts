@@ -1,8 +1,10 @@
 import { setImmediate, setTimeout } from 'node:timers/promises'
+import type { MqttClient } from 'mqtt'
 import { Failure } from '../runtime/errors.ts'
 import { type MqttSettings, mqttSettings } from '../runtime/mqtt.ts'
 import { readSettings } from '../runtime/settings.ts'
 import { DRAIN_MS } from '../runtime/shutdown.ts'
+import { listenForCommands } from './commands.ts'
 import type { Fleet } from './fleet.ts'
 import { Link } from './link.ts'
 import type { Message } from './message.ts'
@@ -33,11 +35,15 @@ export async function publish(fleet: Fleet, options: PublishOptions): Promise<vo
   const { connections = 2, window = 1000 } = options
   const mqtt = 'mqtt' in options ? options.mqtt : readSettings(mqttSettings, { MQTT_URL: options.url })
   const links = Array.from({ length: connections }, () => new Link(mqtt, window))
+  let listener: MqttClient | undefined
   try {
     await Promise.all(links.map((link) => link.opened))
+    // Commands make sense only to robots that live at the pace of those who send them.
+    if (options.speed === 1) listener = await listenForCommands(fleet, mqtt)
     await sendAll(fleet, links, options)
     for (const link of links) await waitFor(link, () => link.unacknowledged === 0, options)
   } finally {
+    listener?.end(true)
     await Promise.all(links.map((link) => link.close()))
   }
 }

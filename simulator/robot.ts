@@ -104,6 +104,13 @@ export abstract class Robot {
     return undefined
   }
 
+  /** Where it takes commands. */
+  get commandTopics(): string[] {
+    return []
+  }
+
+  obey(_topic: string, _payload: Buffer): void {}
+
   get activity(): Activity {
     if (this.#lostWait > 0) return 'relocalizing'
     if (this.#paused) return 'paused'

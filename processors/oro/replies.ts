@@ -1,6 +1,7 @@
 import { echoKey, scriptKey } from '../../proto/oro/command-ids.ts'
 import type { CustomScriptStatusMessage, Echo } from '../../proto/oro/fields.ts'
 import { toNumber } from '../../proto/oro/messages.ts'
+import { scriptStatus } from '../../proto/oro/script-status.ts'
 import { parseRobotTopic } from '../../proto/oro/topics.ts'
 import { commandEvents } from '../../proto/records/tables/events.ts'
 import { utf8Text } from '../../proto/text.ts'
@@ -28,16 +29,6 @@ export function decodeEcho(echo: Echo): Decoded {
   return rows([row(commandEvents, values, toNumber(echo.time_stamp))])
 }
 
-/** A script that the Agent killed for running too long has failed: `timeout` is for an outcome that is not known. */
-const STATUSES = new Map([
-  ['file created', 'accepted'],
-  ['to be started', 'accepted'],
-  ['running', 'running'],
-  ['finished', 'succeeded'],
-  ['aborted', 'failed'],
-  ['unable to create file', 'failed'],
-])
-
 /** The SDKs report on these commands as if they were scripts of these names. */
 const TYPE_BY_FILE_NAME = new Map([
   ['navGoal', 'nav_goal'],
@@ -47,7 +38,7 @@ const TYPE_BY_FILE_NAME = new Map([
 export function decodeScriptStatus(report: CustomScriptStatusMessage): Decoded {
   const { file_name, execution_id, execution_status, return_code, stdout, stderr } = report
   const reply_to = scriptKey(execution_id, file_name) ?? ''
-  const status = STATUSES.get(execution_status.toLowerCase()) ?? execution_status
+  const status = scriptStatus(execution_status)
   const values = {
     ...BLANK_EVENT,
     command_id: reply_to ? '' : execution_id,

@@ -21,6 +21,10 @@ export const orsusContract: ProtocolContract = {
   },
 }
 
-export function taskUplinkTopic({ region, tenant_id, device_id }: Omit<Device, 'protocol'>): string {
-  return `sys/${region}/${tenant_id}/${device_id}/task/uplink`
+export function orsusTopic({ region, tenant_id, device_id }: Omit<Device, 'protocol'>, channel: string): string {
+  return `sys/${region}/${tenant_id}/${device_id}/${channel}`
+}
+
+export function taskUplinkTopic(device: Omit<Device, 'protocol'>): string {
+  return orsusTopic(device, 'task/uplink')
 }

@@ -2,13 +2,15 @@ import { crc32 } from 'node:zlib'
 import {
   AlertMessage,
   CustomDataMessage,
+  CustomScriptStatusMessage,
+  Echo,
   LocationAndPoseMessage,
   MapMessage,
   OdometryDataMessage,
   PathDataMessage,
   SystemStatsMessage,
 } from '../../proto/oro/messages.ts'
-import { FROM_ROBOT, robotTopic } from '../../proto/oro/topics.ts'
+import { FROM_ROBOT, robotTopic, TO_ROBOT } from '../../proto/oro/topics.ts'
 import { deviceEventRow, type ExpectedRow, poseRow, type TaskStatus, taskRow } from '../ledger.ts'
 import type { Channel, Qos } from '../message.ts'
 import { type Alarm, type Mission, Robot, type RobotContext, rounded } from '../robot.ts'
@@ -24,10 +26,22 @@ const MISSION_WORDS: Partial<Record<TaskStatus, { state: string; status: string 
   failed: { state: 'aborted', status: 'error' },
   cancelled: { state: 'canceled', status: 'warn' },
 }
+const OBEYED = [TO_ROBOT.inCommand, TO_ROBOT.navGoal, TO_ROBOT.cancelNavigation]
 const STATS_PERIOD_S = 10
 
 type Channels = Record<
-  'state' | 'laser' | 'map' | 'pose' | 'odometry' | 'path' | 'stats' | 'values' | 'mission' | 'alerts',
+  | 'state'
+  | 'laser'
+  | 'map'
+  | 'pose'
+  | 'odometry'
+  | 'path'
+  | 'stats'
+  | 'values'
+  | 'mission'
+  | 'alerts'
+  | 'echo'
+  | 'status',
   Channel
 >
 
@@ -45,6 +59,8 @@ function channelsOf(robotId: string): Channels {
     stats: channel(FROM_ROBOT.systemStats, 'reading'),
     values: channel(FROM_ROBOT.custom, 'reading'),
     mission: channel(FROM_ROBOT.custom, 'event'),
+    echo: channel(FROM_ROBOT.echo, 'event'),
+    status: channel(FROM_ROBOT.scriptStatus, 'event'),
     alerts: channel(FROM_ROBOT.alerts, 'event', 1),
   }
 }
@@ -60,6 +76,21 @@ export class OroRobot extends Robot {
     super({ protocol: 'oro', region: '', tenant_id: '', device_id }, context)
     this.#channels = channelsOf(device_id)
     this.#usesSdk = usesSdk
+  }
+
+  override get commandTopics(): string[] {
+    return OBEYED.map((subtopic) => robotTopic(this.device.device_id, subtopic))
+  }
+
+  override obey(topic: string, payload: Buffer): void {
+    const text = payload.toString()
+    this.send(this.#channels.echo, Echo.encode({ time_stamp: this.stamp(), topic, string_payload: text }), [])
+    const [counter, , x = Number.NaN, y = Number.NaN] = text.split('|').map(Number)
+    if (text === 'get_state') this.#sendState('online', this.#fullState(1))
+    else if (topic.endsWith(TO_ROBOT.cancelNavigation)) this.cancel()
+    else if (topic.endsWith(TO_ROBOT.navGoal) && Number.isFinite(x + y)) {
+      this.driveTo([{ name: `(${x}, ${y})`, x, y }], `${counter}`)
+    }
   }
 
   protected reportBoot(): void {
@@ -96,7 +127,8 @@ export class OroRobot extends Robot {
     this.send(this.#channels.path, path, [{ view: 'paths', time: ts, detail: corners.length }])
   }
 
-  protected reportMission({ id, label, status, stops, stopsReached, percent, startedAt, error }: Mission): void {
+  protected reportMission(mission: Mission): void {
+    const { id, label, status, stops, stopsReached, percent, startedAt, error, commandId } = mission
     const words = MISSION_WORDS[status]
     if (!words) return
     const time = this.stamp()
@@ -114,6 +146,10 @@ export class OroRobot extends Robot {
     }
     const row = taskRow(this.#usesSdk ? null : time, { id, status, time })
     this.#sendValues(this.#channels.mission, { mission_tracking }, time, [row])
+    if (commandId === undefined || inProgress) return
+    const execution_status = status === 'completed' ? 'finished' : 'aborted'
+    const report = { ts: time, file_name: 'navGoal', execution_id: commandId, execution_status }
+    this.send(this.#channels.status, CustomScriptStatusMessage.encode(report), [])
   }
 
   protected reportAlarm({ code, component, level, message }: Alarm): void {

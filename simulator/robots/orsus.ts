@@ -1,4 +1,6 @@
 import { crc32 } from 'node:zlib'
+import { parseJsonObject } from '../../proto/json.ts'
+import { orsusTopic } from '../../proto/orsus/contract.ts'
 import type { Device } from '../../proto/protocol.ts'
 import { wrapAngle } from '../body.ts'
 import { deviceEventRow, type ExpectedRow, poseRow, taskRow } from '../ledger.ts'
@@ -6,6 +8,7 @@ import type { Channel, Qos } from '../message.ts'
 import { cycle } from '../random.ts'
 import { type Activity, type Alarm, type Mission, Robot, type RobotContext, rounded } from '../robot.ts'
 import type { Place } from '../warehouse.ts'
+import { deedOf, ORSUS_COMMANDS } from './orsus-commands.ts'
 
 const SITES = [
   { region: 'eu', tenant_id: 'harbour' },
@@ -13,7 +16,7 @@ const SITES = [
   { region: 'us', tenant_id: 'canyon' },
 ]
 const VERSIONS = ['2.1.0', '2.2.3']
-const COMMANDS = ['nav.mission.start', 'task.cancel_current', 'nav.pause_navigation', 'nav.resume_navigation']
+const OWN_COMMAND_ID = /^cmd-[0-9a-z]{8}-(\d+)$/
 const COMMAND_LIFE_MS = 30_000
 
 interface Stream {
@@ -36,6 +39,8 @@ export class OrsusRobot extends Robot {
   readonly #channels: Record<'presence' | 'uplink' | 'downlink' | 'task' | 'alarm', Channel>
   readonly #streams: Record<'mapOdom' | 'odom' | 'navStatus' | 'robotInfo', Stream>
   readonly #version: string
+  /** The last result of each command that it has heard since it booted. */
+  readonly #results = new Map<string, [status: string, fields: object]>()
   #seq = 0
   #reportedActivity: Activity | undefined
 
@@ -57,7 +62,36 @@ export class OrsusRobot extends Robot {
     }
   }
 
+  override get commandTopics(): string[] {
+    return [this.#channels.downlink.topic]
+  }
+
+  override obey(_topic: string, payload: Buffer): void {
+    const command = parseJsonObject(payload)
+    const id = command.kind === 'json' && command.string('command_id')
+    // The dispatcher's own commands come back from the broker too.
+    if (!id || id.match(OWN_COMMAND_ID)?.[1] === `${this.account.index}`) return
+    const cached = this.#results.get(id)
+    if (cached) {
+      this.#sendResult(id, ...cached)
+      return
+    }
+    this.#results.set(id, ['accepted', {}])
+    const deed = deedOf(command, this.now)
+    if (typeof deed === 'string') {
+      this.#sendResult(id, 'rejected', { error_code: deed })
+      return
+    }
+    this.#sendResult(id, 'accepted')
+    if ('stops' in deed) this.driveTo(deed.stops, id)
+    else {
+      deed.act(this)
+      this.#sendResult(id, 'succeeded')
+    }
+  }
+
   protected reportBoot(): void {
+    this.#results.clear()
     this.#seq = 0
     for (const stream of Object.values(this.#streams)) stream.seq = 0
     this.#sendStatus('register', {
@@ -66,7 +100,7 @@ export class OrsusRobot extends Robot {
       sw_version: this.#version,
       device_type: 'amr',
       model: 'M1',
-      capabilities: { cloud_commands: COMMANDS },
+      capabilities: { cloud_commands: ORSUS_COMMANDS },
     })
   }
 
@@ -145,8 +179,7 @@ export class OrsusRobot extends Robot {
   }
 
   #channel(suffix: string, kind: Channel['kind'], qos: Qos = 1): Channel {
-    const { region, tenant_id, device_id } = this.device
-    return { topic: `sys/${region}/${tenant_id}/${device_id}/${suffix}`, qos, retain: false, format: 'json', kind }
+    return { topic: orsusTopic(this.device, suffix), qos, retain: false, format: 'json', kind }
   }
 
   #stream(name: string, qos: Qos): Stream {
@@ -170,6 +203,7 @@ export class OrsusRobot extends Robot {
   }
 
   #sendResult(command_id: string, status: string, fields: object = {}): void {
+    if (this.#results.has(command_id)) this.#results.set(command_id, [status, fields])
     const time = this.stamp()
     const result = {
       msg_type: 'command_result',
