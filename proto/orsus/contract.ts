@@ -2,6 +2,7 @@ import type { Address, Device, Masker, ProtocolContract } from '../protocol.ts'
 import { maskDownlink, maskIfResult, maskUplink } from './secrets.ts'
 
 const NAME = 'orsus'
+const HOLDS_NO_RESULT = /^(telemetry\/|(task\/uplink|alarm)$)/
 
 export const orsusContract: ProtocolContract = {
   name: NAME,
@@ -17,7 +18,8 @@ export const orsusContract: ProtocolContract = {
   maskerFor({ channel }: Address): Masker | undefined {
     // A command on a mistyped topic such as `downlink/` reaches no robot, but would still be stored.
     if (channel.split('/').includes('downlink')) return maskDownlink
-    return channel === 'uplink' ? maskUplink : undefined
+    if (channel === 'uplink') return maskUplink
+    return HOLDS_NO_RESULT.test(channel) ? undefined : maskIfResult
   },
 }
 

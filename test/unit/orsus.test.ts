@@ -285,6 +285,12 @@ describe('secrets', () => {
     })
   })
 
+  test.each(['results', 'uplink/', 'Downlink'])('so is one, or a command, on the unknown topic %s', (channel) => {
+    expect(String(mask(channel, { command_id: 'c', data: { passphrase: 'S' } }))).toBe(
+      '{"command_id":"c","data":{"passphrase":"***"}}',
+    )
+  })
+
   test('a payload with no secret is passed on as it is', () => {
     for (const [channel, text] of [
       ['downlink', orsusExamples.command],
