@@ -20,5 +20,6 @@ export const catalogue: Readonly<Record<string, string>> = {
   replay: 'Decode raw messages again, in place or into a copy',
   'dead-letters': 'List messages that could not be stored, or try them again',
   send: 'Send a command to a robot, and follow its answers',
+  enroll: 'Give ORO robots their broker credentials, and wake their modules',
   reconcile: 'Ask robots about the tasks whose reports may be missing',
 }

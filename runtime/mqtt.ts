@@ -4,7 +4,7 @@ import { mqttFault, wrongScheme } from './mqtt-refusal.ts'
 import { oneOf, serverUrl, text } from './parsers.ts'
 import { type Endpoint, endpointOf, isWorthProbing } from './probe.ts'
 import { optionalSetting, orFile, type SettingValues, serverAccess, setting } from './settings.ts'
-import { checkTls, tlsOptions, tlsSettings } from './tls.ts'
+import { checkTls, type TlsOptions, tlsOptions, tlsSettings } from './tls.ts'
 
 const USUAL_PORTS: Record<string, number> = { 'mqtt:': 1883, 'mqtts:': 8883, 'ws:': 80, 'wss:': 443 }
 const SECURE = /^(mqtts|wss):/
@@ -42,10 +42,13 @@ export function mqttServerName(settings: MqttSettings): string {
   return `the MQTT broker at ${settings.MQTT_URL.address}`
 }
 
+export function brokerAddress(address: string, tls?: TlsOptions): Endpoint {
+  return endpointOf(address, USUAL_PORTS[new URL(address).protocol] ?? 0, tls)
+}
+
 function brokerEndpoint(settings: MqttSettings): Endpoint {
   const { address } = settings.MQTT_URL
-  const tls = SECURE.test(address) ? tlsOptions('MQTT', settings) : undefined
-  return endpointOf(address, USUAL_PORTS[new URL(address).protocol] ?? 0, tls)
+  return brokerAddress(address, SECURE.test(address) ? tlsOptions('MQTT', settings) : undefined)
 }
 
 /** For each client, what its last failed attempt to connect comes to. */

@@ -14,7 +14,7 @@ const LONGEST_REPORT_MS = 30_000
 export function welcome(
   settings: MqttSettings & KafkaSettings & ClickHouseAccess,
   envFile: string,
-  { simulate, serversOnly }: { simulate?: boolean; serversOnly?: boolean },
+  { simulate, serversOnly, enrollUrl }: { simulate?: boolean; serversOnly?: boolean; enrollUrl?: string },
 ): string {
   const program = process.env.npm_command ? 'npx fleetstream' : 'fleetstream'
   const quotedFile = `'${envFile.replaceAll("'", "'\\''")}'`
@@ -23,10 +23,10 @@ export function welcome(
   return `
 fleetstream is ready. Ctrl-C stops it.
 
-  MQTT        ${settings.MQTT_URL.address}
+  MQTT        ${settings.MQTT_URL.address}${enrollUrl ? `\n  Enroll      ${enrollUrl}` : ''}
   Kafka       ${settings.KAFKA_BROKERS.join(',')}
   ClickHouse  ${settings.CLICKHOUSE_URL.address}/play (user ${settings.CLICKHOUSE_URL.username})
-  Settings    ${envFile} (holds the password)
+  Settings    ${envFile} (holds the ${enrollUrl ? 'passwords and keys' : 'password'})
 
 Try, in another terminal:
 

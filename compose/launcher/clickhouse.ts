@@ -1,10 +1,7 @@
-import { randomBytes } from 'node:crypto'
-import { readFile } from 'node:fs/promises'
-import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { pythonWith } from './packages.ts'
 import { LOOPBACK, randomPort } from './ports.ts'
-import { Server, writePrivateFiles } from './server.ts'
+import { keptSecret, Server, writePrivateFiles } from './server.ts'
 import { versions } from './shared-files.ts'
 
 const USER = 'fleetstream'
@@ -34,10 +31,8 @@ export interface ClickHouseAddress {
 export async function configureClickHouse(dir: string, options: ClickHouseOptions): Promise<ClickHouseAddress> {
   const httpPort = options.httpPort ?? (await randomPort())
   const nativePort = options.nativePort ?? (await randomPort())
-  const saved = await readFile(join(dir, 'password'), 'utf8').catch(() => '')
-  const password = saved.trim() || randomBytes(18).toString('hex')
+  const password = await keptSecret(dir, 'password')
   await writePrivateFiles(dir, {
-    password,
     'config.xml': `<clickhouse>
   <listen_host>${LOOPBACK}</listen_host>
   <http_port>${httpPort}</http_port>

@@ -44,6 +44,7 @@ export const USUAL_PORTS = {
   kafka: { port: 9092, controllerPort: 9093 },
   clickhouse: { httpPort: 8123, nativePort: 9000 },
 } satisfies Wanted
+export const USUAL_WEBSOCKET_PORT = 9001
 
 /** The settings that lead to these servers. */
 export function addressesOf(

@@ -1,3 +1,4 @@
+import { configureAccounts } from './mosquitto-accounts.ts'
 import { systemProgram } from './packages.ts'
 import { LOOPBACK, randomPort } from './ports.ts'
 import { Server, writePrivateFiles } from './server.ts'
@@ -7,6 +8,8 @@ export interface MosquittoOptions {
   port?: number
   /** Whether clients may connect without logging in. They may by default. */
   anonymous?: boolean
+  /** Logins by the dynamic-security plugin and none without, and a WebSocket listener. `url` then has full access. */
+  accounts?: { websocketPort?: number }
   /** Whether each listener has logins of its own. */
   perListener?: boolean
   /**
@@ -16,12 +19,13 @@ export interface MosquittoOptions {
   config?: string[]
 }
 
-export type MosquittoAddress = { url: string; port: number }
+export type MosquittoAddress = { url: string; port: number; websocketUrl?: string }
 export type Mosquitto = Server & MosquittoAddress
 
 /** Writes mosquitto.conf, for a Mosquitto that runs in `dir`. */
 export async function configureMosquitto(dir: string, options: MosquittoOptions): Promise<MosquittoAddress> {
   const port = options.port ?? (await randomPort())
+  const accounts = options.accounts && (await configureAccounts(dir, options.accounts.websocketPort))
   const config = [
     `per_listener_settings ${options.perListener ?? false}`,
     sharedFile('mosquitto.conf'),
@@ -31,11 +35,12 @@ export async function configureMosquitto(dir: string, options: MosquittoOptions)
     'connection_messages false',
     ...['error', 'warning', 'notice'].map((type) => `log_type ${type}`),
     `listener ${port} ${LOOPBACK}`,
-    `allow_anonymous ${options.anonymous ?? true}`,
+    `allow_anonymous ${options.anonymous ?? !accounts}`,
+    ...(accounts?.config ?? []),
     ...(options.config ?? []),
   ]
   await writePrivateFiles(dir, { 'mosquitto.conf': `${config.join('\n')}\n` })
-  return { url: `mqtt://${LOOPBACK}:${port}`, port }
+  return { url: `mqtt://${accounts?.login ?? ''}${LOOPBACK}:${port}`, port, websocketUrl: accounts?.websocketUrl }
 }
 
 /** Fetches and configures Mosquitto, with its data in `dir`. */
@@ -46,7 +51,7 @@ export async function prepareMosquitto(dir: string, options: MosquittoOptions = 
     name: 'Mosquitto',
     program: { ...program, args: ['-c', 'mosquitto.conf'] },
     dir,
-    ports: [address.port],
+    ports: [address.port, ...(address.websocketUrl ? [Number(new URL(address.websocketUrl).port)] : [])],
     graceSeconds: 20,
   })
   return Object.assign(server, address)

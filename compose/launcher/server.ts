@@ -1,4 +1,5 @@
-import { mkdir, writeFile } from 'node:fs/promises'
+import { randomBytes } from 'node:crypto'
+import { mkdir, readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Failure } from '../../runtime/errors.ts'
@@ -39,6 +40,15 @@ export interface ServerSpec {
 export async function writePrivateFiles(dir: string, files: Record<string, string>): Promise<void> {
   await mkdir(dir, { recursive: true, mode: 0o700 })
   for (const [name, content] of Object.entries(files)) await writeFile(join(dir, name), content, { mode: 0o600 })
+}
+
+/** A secret that is made once and then kept in `dir`. */
+export async function keptSecret(dir: string, name: string): Promise<string> {
+  const kept = (await readFile(join(dir, name), 'utf8').catch(() => '')).trim()
+  if (kept) return kept
+  const made = randomBytes(18).toString('hex')
+  await writePrivateFiles(dir, { [name]: made })
+  return made
 }
 
 /** A server that runs as a child of this process, and never outlives it. */

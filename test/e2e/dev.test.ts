@@ -86,7 +86,7 @@ describe('one data folder, from the first start on', () => {
     expect(run.stdout + run.stderr).not.toContain(password)
   })
 
-  test.runIf(process.platform === 'linux')('all five listeners are on loopback', () => {
+  test.runIf(process.platform === 'linux')('all six listeners are on loopback', () => {
     const pids = [run.child.pid, ...serversOf(run).map(({ pid }) => pid)]
     const openFiles = execFileSync('ls', ['-l', ...pids.map((pid) => `/proc/${pid}/fd`)], { encoding: 'utf8' })
     const hosts = ['/proc/net/tcp', '/proc/net/tcp6']
@@ -95,7 +95,7 @@ describe('one data folder, from the first start on', () => {
       .map((line) => line.trim().split(/\s+/))
       .filter((fields) => fields[3] === '0A' && openFiles.includes(`socket:[${fields[9]}]`))
       .map((fields) => fields[1].split(':')[0])
-    expect(hosts).toEqual(Array(5).fill('0100007F'))
+    expect(hosts).toEqual(Array(6).fill('0100007F'))
   })
 
   test('a second one is refused, and leaves the first alone', async () => {
@@ -129,7 +129,24 @@ describe('one data folder, from the first start on', () => {
     await expectGone(servers)
   })
 
-  test('it starts again after that, and ends with one sentence when a server dies', async () => {
+  test('with --enroll only enrolled robots get in, and the bridge has an id that they cannot guess', async () => {
+    run = await ready('--enroll')
+    const { MQTT_URL, MQTT_CLIENT_ID, ENROLL_URL, ENROLL_API_KEY } = settings()
+    const address = `mqtt://${new URL(MQTT_URL).host}`
+    await expect(connectAsync(address, { reconnectPeriod: 0 })).rejects.toThrow(/Not authorized/)
+    const body = new URLSearchParams({ robotId: 'enrolled', apiKey: ENROLL_API_KEY })
+    const { username, password: own } = await (await fetch(ENROLL_URL, { method: 'POST', body })).json()
+    const robot = await connectAsync(address, { username, password: own })
+    await robot.publishAsync('r/enrolled/unheard-of', 'hello', { qos: 1 })
+    await robot.endAsync()
+    await expect.poll(() => query("SELECT payload FROM other_messages WHERE device_id = 'enrolled'")).toBe('hello')
+    expect(MQTT_CLIENT_ID).toMatch(/^fleet-bridge-\w{16}$/)
+    for (const secret of [ENROLL_API_KEY, new URL(MQTT_URL).password])
+      expect(run.stdout + run.stderr).not.toContain(secret)
+    expect(await run.stop('SIGINT')).toBe(0)
+  })
+
+  test('with --servers-only it has the data still, and ends with one sentence when a server dies', async () => {
     run = await ready('--servers-only')
     expect(Number(await query('SELECT count() FROM poses'))).toBeGreaterThanOrEqual(poses)
     const servers = serversOf(run)
