@@ -6,7 +6,7 @@ const LATEST_KEY_MS = Date.UTC(2100, 0)
 
 // The range of ClickHouse's DateTime64.
 const EARLIEST_STORABLE_MS = Date.UTC(1900, 0)
-const LATEST_STORABLE_MS = Date.UTC(2300, 0)
+const LATEST_STORABLE_MS = Date.UTC(2300, 0) - 1
 
 function isPlausible(milliseconds: number, receivedAt: number): boolean {
   return milliseconds >= EARLIEST_PLAUSIBLE_MS && milliseconds <= receivedAt + CLOCK_LEAD_MS
@@ -21,7 +21,7 @@ export function plausibleTime(time: DeviceTime, receivedAt: number): number | nu
 
 /** The value for a time column: null for no time, and for one that ClickHouse cannot hold. */
 export function storableTime(time: DeviceTime): number | null {
-  return time && time >= EARLIEST_STORABLE_MS && time < LATEST_STORABLE_MS ? Math.round(time) : null
+  return time && time >= EARLIEST_STORABLE_MS && time <= LATEST_STORABLE_MS ? Math.round(time) : null
 }
 
 /** The robot's time for the sort key. It must not depend on when a copy arrived. */

@@ -92,7 +92,7 @@ export const define: Define = (command) => {
     const message = { topic, payload, header: '', receivedAt: Date.now(), partition: 0, offset: 0 }
     const outcome = new MessageDecoder(protocols).decode(message)
 
-    for (const line of outcome.rows.flatMap(viewLines)) console.log(line)
+    for (const line of outcome.rows.flatMap(viewLines)) console.log(terminalSafe(line))
     const found = locate(protocols, topic)
     const hints = found ? (found.protocol.hintsOn?.(sent) ?? []) : ['no protocol or mapping matches this topic']
     for (const hint of hints) console.error(terminalSafe(`Note: ${hint}.`))

@@ -10,6 +10,7 @@ import { integer } from '../../runtime/parsers.ts'
 import { ignoreAbort, shutdownSignal } from '../../runtime/shutdown.ts'
 import { checked, type Define, useSettings } from '../command.ts'
 import { RecordPrinter } from '../record-printer.ts'
+import { terminalSafe } from '../terminal-text.ts'
 
 interface Options {
   fromStart?: true
@@ -50,7 +51,10 @@ export const define: Define = (command) => {
         const reader = new PartitionReader(link, await rangesOf(link, topicName(prefix, kind), options, signal))
         let left = options.limit ?? Number.POSITIVE_INFINITY
         for await (const fetched of reader.batches({ signal })) {
-          const lines = fetched.flatMap((partition) => printer.lines(partition)).slice(0, left)
+          const lines = fetched
+            .flatMap((partition) => printer.lines(partition))
+            .slice(0, left)
+            .map(terminalSafe)
           if (lines.length > 0 && !process.stdout.write(`${lines.join('\n')}\n`)) await once(process.stdout, 'drain')
           left -= lines.length
           if (left === 0) return

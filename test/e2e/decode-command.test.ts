@@ -20,6 +20,13 @@ test('prints a line for each view, with every digit', async () => {
   expect(stdout).toContain('"seq":9007199254740993,')
 })
 
+test("a robot's text cannot steer the terminal", async () => {
+  const message = '\u001b[2J\u009b2J\u202e'
+  const { rows, stdout } = await decode(['-t', 'sys/eu/acme/r1/alarm'], JSON.stringify({ message }))
+  expect(rows).toMatchObject([{ message }])
+  expect(stdout).toMatch(/^[ -~]+\n$/)
+})
+
 test('reads hex from a file that Notepad saved', async () => {
   const folder = await mkdtemp(join(tmpdir(), 'decode-'))
   onTestFinished(() => rm(folder, { recursive: true }))

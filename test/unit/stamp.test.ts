@@ -23,6 +23,7 @@ describe('time', () => {
     ['1970', 5000, RECEIVED, 5000],
     ['negative', -1, RECEIVED, -1],
     ['none', 0, RECEIVED, null],
+    ['what would round to 2300', Date.UTC(2300, 0) - 0.25, RECEIVED, null],
     ['beyond any calendar', 2 ** 62, RECEIVED, null],
   ])('%s', (_, said, ts, device_ts) => {
     expect(stampOf(mapOdom('a', 1, said))).toMatchObject({ ts, device_ts })
