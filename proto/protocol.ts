@@ -11,7 +11,7 @@ export interface Address extends Device {
   readonly channel: string
 }
 
-/** Returns the payload without its secrets: the same buffer when there was none. Never throws. */
+/** Returns the payload without its secrets: the same buffer when there was none. */
 export type Masker = (payload: Buffer) => Buffer
 
 /** What the bridge needs to know of a protocol. Its answers are cached per topic. */
@@ -64,9 +64,21 @@ export function inTurn(maskers: readonly (Masker | undefined)[]): Masker | undef
   return given.length > 1 ? (payload) => given.reduce((masked, masker) => masker(masked), payload) : given[0]
 }
 
+/** A masker that threw would stop its stage at the same message after every restart. So that payload is replaced whole. */
+export function failSafe(masker: Masker | undefined): Masker | undefined {
+  if (!masker) return undefined
+  return (payload) => {
+    try {
+      return masker(payload)
+    } catch {
+      return Buffer.from(MASK)
+    }
+  }
+}
+
 /** All the masking that a topic needs. */
 export function maskerOf(protocols: readonly ProtocolContract[], topic: string): Masker | undefined {
   const found = locate(protocols, topic)
   const own = found?.protocol.maskerFor(found.address, topic)
-  return isStray(found?.address) ? inTurn([own, ...protocols.map(({ maskStray }) => maskStray)]) : own
+  return failSafe(isStray(found?.address) ? inTurn([own, ...protocols.map(({ maskStray }) => maskStray)]) : own)
 }

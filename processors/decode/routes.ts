@@ -1,5 +1,5 @@
 import { MAX_TOPIC_LENGTH } from '../../proto/limits.ts'
-import { type Address, deviceKey, isStray, locate, type Masker } from '../../proto/protocol.ts'
+import { type Address, deviceKey, failSafe, isStray, locate, type Masker } from '../../proto/protocol.ts'
 import { encodeAddress } from '../../proto/records/row-writer.ts'
 import type { AddressValues } from '../../proto/records/table.ts'
 import { otherMessages } from '../../proto/records/tables/undecoded.ts'
@@ -66,7 +66,7 @@ export class Routes {
       address,
       addressBytes: encodeAddress(address),
       decoder: found?.protocol.decoderFor(located, topic) ?? (isStray(located) ? this.#decodeStray : keepUndecoded),
-      masker: found?.protocol.masksHistory ? found.protocol.maskerFor(located, topic) : undefined,
+      masker: found?.protocol.masksHistory ? failSafe(found.protocol.maskerFor(located, topic)) : undefined,
       deviceHash: hashText(address.device_key),
       topicHash: hashText(topic),
     }

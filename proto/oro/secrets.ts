@@ -36,6 +36,7 @@ function maskStateText(text: string): string {
 
 /** `<online>|<API key>|<version>|<host name>`. Latin-1 carries the other bytes through as they are. */
 function maskState(payload: Buffer): Buffer {
+  if (payload.length > MAX_MESSAGE_BYTES) return Buffer.from(MASK)
   const text = payload.toString('latin1')
   const masked = maskStateText(text)
   return masked === text ? payload : Buffer.from(masked, 'latin1')

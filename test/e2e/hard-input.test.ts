@@ -314,12 +314,13 @@ test('no secret reaches a topic, a table or a log', async () => {
       secret,
       `2|${secret}`,
       ` 1|${secret}`,
+      '1|x|'.padEnd(8 * MIB, secret),
       Buffer.from(`1|${secret}|\xff`, 'latin1'),
     ].map((payload) => oro('secretive', 'state', payload)),
   )
   expect(await rowsOf('secretive', 'command_events', 'ts')).toHaveLength(6)
   expect(await rowsOf('secretive', 'device_events', 'kind')).toEqual([{ kind: 'online' }, { kind: 'offline' }])
-  expect(await rowsOf('secretive', 'dead_letters', 'ts')).toHaveLength(8)
+  expect(await rowsOf('secretive', 'dead_letters', 'ts')).toHaveLength(9)
   expect(await placesHolding(secret)).toEqual([])
   expect(await placesHolding('visible-alias')).toEqual(
     expect.arrayContaining(['raw', 'events', 'dead-letters', expect.stringContaining('command_events')]),

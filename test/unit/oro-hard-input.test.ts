@@ -4,8 +4,10 @@ import protobuf from 'protobufjs'
 import { describe, expect, test } from 'vitest'
 import { subtopics } from '../../processors/oro/subtopics.ts'
 import { MAX_ROWS_PER_MESSAGE } from '../../proto/limits.ts'
+import { oroContract } from '../../proto/oro/contract.ts'
 import { MAX_BEAMS, MAX_MESSAGE_BYTES } from '../../proto/oro/limits.ts'
 import * as pb from '../../proto/oro/messages.ts'
+import { maskerOf } from '../../proto/protocol.ts'
 import { REJECT_REASONS } from '../../proto/reasons.ts'
 import { avroType, recordSchema } from '../../proto/records/avro.ts'
 import { tables } from '../../proto/records/index.ts'
@@ -209,6 +211,16 @@ describe('secrets', () => {
   ])('the state %j is stored as %j', (payload, stored) => {
     expect(maskOro('r/bot/state', payload).toString()).toBe(stored)
     expect(maskOro('r/bot/state', stored).toString()).toBe(stored)
+  })
+
+  test('a state is searched up to the limit, and replaced whole past it', () => {
+    const state = (bytes) => maskOro('r/bot/state', '1|x|'.padEnd(bytes, 'k')).toString()
+    expect([state(MAX_MESSAGE_BYTES), state(MAX_MESSAGE_BYTES + 1)]).toEqual(['1|***|***', '***'])
+  })
+
+  test('a payload that makes a masker throw is replaced whole', () => {
+    const faulty = { ...oroContract, maskerFor: () => (payload) => JSON.parse(`${payload}`) }
+    expect(String(maskerOf([faulty], 'r/bot/state')?.(Buffer.from(`1|${KEY}`)))).toBe('***')
   })
 
   test('no bytes before or after a state let its key through', () => {
