@@ -39,9 +39,11 @@ export class Faults {
       this.#deliver({ ...message, payload: this.#garble(message), rows: [], fault: 'corrupt' })
       if (kind === 'reading') return
     }
-    if (this.#meets(this.#rates.reorder)) this.#hold({ ...message, fault: 'reorder' })
+    let sentAt = message.time
+    if (this.#meets(this.#rates.reorder)) sentAt = this.#hold({ ...message, fault: 'reorder' }, sentAt)
     else this.#deliver(message)
-    if (this.#meets(this.#rates.repeat)) this.#hold({ ...message, fault: 'repeat' })
+    // Never before its original: a run may end between the two, and the ledger counts only the original.
+    if (this.#meets(this.#rates.repeat)) this.#hold({ ...message, fault: 'repeat' }, sentAt)
   }
 
   /** Delivers those of a robot's held messages that are due, or all of them. */
@@ -60,11 +62,13 @@ export class Faults {
     return rate > 0 && this.#random.chance(rate)
   }
 
-  #hold(message: Message): void {
-    const entry = { due: message.time + this.#random.integer(1, LONGEST_DELAY_S) * 1000, message }
+  /** Returns when it is due. */
+  #hold(message: Message, from: number): number {
+    const entry = { due: from + this.#random.integer(1, LONGEST_DELAY_S) * 1000, message }
     const held = this.#held.get(message.sender.index)
     if (held) held.push(entry)
     else this.#held.set(message.sender.index, [entry])
+    return entry.due
   }
 
   /** Bytes that no parser accepts. The tail makes them differ from all other corrupted payloads. */

@@ -14,6 +14,8 @@ export async function startProxy(serverUrl: string) {
     from.on('close', () => sockets.delete(from) && to.destroySoon())
     to.on('drain', () => from.resume())
     from.on('data', (chunk) => {
+      // A destroyed socket still hands out what it had buffered, which would join the stream behind the cut.
+      if (from.destroyed) return
       const passed = proxy[direction]?.(chunk) ?? chunk
       if (!to.write(passed)) from.pause()
       if (passed.length === chunk.length) return

@@ -165,6 +165,16 @@ describe('faults', () => {
     expect(faulty.ledger.devices).toEqual(clean.ledger.devices)
   })
 
+  test('never send a repeat before its original, so the ledger is right wherever a run ends', () => {
+    const { messages, ledger } = run({ durationMs: MINUTE, repeat: 0.5, reorder: 0.5 })
+    const sent = new Set<Buffer>()
+    for (const { payload, fault } of messages) {
+      if (fault === 'repeat') expect(sent.has(payload)).toBe(true)
+      sent.add(payload)
+    }
+    expect(ledger.faults.repeat).toBeGreaterThan(100)
+  })
+
   test('that corrupt cost readings, but no task its ending', () => {
     const [clean, faulty] = [run().ledger, run({ corrupt: 0.5 }).ledger]
     expect(faulty.rows('poses')).toBeLessThan(0.6 * clean.rows('poses'))
