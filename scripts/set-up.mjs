@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
@@ -55,9 +55,9 @@ export async function build() {
   // The page runs in a browser, so it has other globals and a project of its own.
   for (const project of ['.', 'console/page'])
     await run(process.execPath, 'node_modules/typescript/bin/tsc', '-p', project)
-  for (const folder of sourceFolders()) {
-    cpSync(inRoot(folder), inRoot('dist', folder), { recursive: true, filter: (path) => !/\.(ts|md)$/.test(path) })
-  }
+  // Hidden files are the user's: compose/.env may hold secrets, and dist/ goes into the package.
+  const filter = (path) => !/^\.|\.(ts|md)$/.test(basename(path))
+  for (const folder of sourceFolders()) cpSync(inRoot(folder), inRoot('dist', folder), { recursive: true, filter })
   for (const program of Object.values(readJson('package.json').bin)) {
     if (existsSync(inRoot(program))) chmodSync(inRoot(program), 0o755)
   }

@@ -14,7 +14,7 @@ interface Codec {
 const require = createRequire(import.meta.url)
 const snappy = (): typeof import('snappy') => require('snappy')
 const lz4 = (): typeof import('lz4-napi') => require('lz4-napi')
-const zstd = (): typeof import('@cloudpss/zstd/napi') => require('@cloudpss/zstd/napi')
+const zstd = (): typeof import('@toondepauw/node-zstd') => require('@toondepauw/node-zstd')
 
 /** On robots' messages higher levels take twice the time and save nothing. */
 const FASTEST_LEVEL = 1
@@ -43,7 +43,7 @@ export const codecs: Readonly<Record<Compression, Codec>> = {
   },
   lz4: { compress: (bytes) => lz4().compressFrameSync(bytes), decompress: (bytes) => lz4().decompressFrameSync(bytes) },
   zstd: {
-    compress: (bytes) => zstd().compress(bytes, FASTEST_LEVEL) as Buffer,
-    decompress: (bytes) => zstd().decompress(bytes) as Buffer,
+    compress: (bytes) => new (zstd().Encoder)(FASTEST_LEVEL).encodeSync(bytes),
+    decompress: (bytes) => new (zstd().Decoder)().decodeSync(bytes),
   },
 }
