@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander'
+import { readEnvFile } from '../runtime/env-file.ts'
 import { log, logSettings } from '../runtime/log.ts'
 import {
   flagOf,
   namesOf,
   type Parser,
   parseNamed,
-  readEnvFile,
   readSettings,
   type Settings,
   type SettingValues,

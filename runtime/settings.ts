@@ -1,5 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs'
-import { parseEnv } from 'node:util'
+import { readFileSync } from 'node:fs'
 import { messageOf, UsageError } from './errors.ts'
 
 /** Throws an error whose message completes "NAME ...". It never quotes the text, which may be a secret. */
@@ -75,7 +74,7 @@ type Source = Readonly<Record<string, string | undefined>>
 
 const LAST_LINE_END = /[\r\n]+$/
 
-function readText(file: string): string {
+export function readText(file: string): string {
   return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file))
 }
 
@@ -115,18 +114,4 @@ export function readSettings<Declared extends Settings>(
   const values = Object.fromEntries(entries)
   for (const { check } of Object.values(declared)) check?.(values as never)
   return values
-}
-
-export const DEV_DATA_DIR = '.fleetstream'
-export const ENV_FILE_NAME = 'fleetstream.env'
-
-/** Without a path, the file that `fleetstream dev` wrote, if there is one. */
-export function readEnvFile(path: string | undefined): Source {
-  const file = path ?? `${DEV_DATA_DIR}/${ENV_FILE_NAME}`
-  if (path === undefined && !existsSync(file)) return {}
-  try {
-    return parseEnv(readText(file)) as Source
-  } catch (error) {
-    throw new UsageError(`--env-file ${file} cannot be read as UTF-8 text: ${messageOf(error)}.`)
-  }
 }

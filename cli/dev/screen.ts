@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path'
 import { type ClickHouseAccess, withDatabase } from '../../runtime/clickhouse.ts'
+import { DEV_DATA_DIR } from '../../runtime/env-file.ts'
 import type { KafkaSettings } from '../../runtime/kafka/settings.ts'
 import type { MqttSettings } from '../../runtime/mqtt.ts'
-import { DEV_DATA_DIR } from '../../runtime/settings.ts'
 import { pause } from '../../runtime/shutdown.ts'
 
 const SAMPLE_QUERY = 'SELECT device_id, count() AS poses, max(ts) AS latest FROM poses GROUP BY 1 ORDER BY 1'

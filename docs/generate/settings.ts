@@ -1,7 +1,7 @@
 import { Command } from 'commander'
 import { catalogue } from '../../cli/catalogue.ts'
 import { type Define, settingsOf } from '../../cli/command.ts'
-import type { Setting } from '../../runtime/settings.ts'
+import { namesOf, type Setting } from '../../runtime/settings.ts'
 import { code, page, table } from './markdown.ts'
 
 export async function settingsPage(): Promise<string> {
@@ -17,7 +17,7 @@ export async function settingsPage(): Promise<string> {
   const rows = [...uses]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([key, { setting, commands }]) => [
-      code(key),
+      namesOf(key, setting).map(code).join(' or '),
       setting.about,
       setting.defaultText === undefined ? '' : code(setting.defaultText),
       [...commands].join(', '),
@@ -33,7 +33,11 @@ export async function settingsPage(): Promise<string> {
     '## Settings',
     'A setting comes from its flag (`KAFKA_BROKERS` is `--kafka-brokers`), else from the environment, else from ' +
       '`--env-file`. Without that option, `.fleetstream/fleetstream.env` is read while `fleetstream dev` runs. ' +
-      'An empty value counts as not set.',
+      'An empty value counts as not set. A name that ends in `_FILE` takes the path of a file that holds the ' +
+      '[secret](security.md#secrets).',
+    'The `--env-file` is UTF-8, with a `NAME=value` on each line. Names that the command does not use are passed over. ' +
+      'A `#` starts a comment at the start of a line or after a space, so `MQTT_TOPICS=r/#,sys/#` needs no quotes. ' +
+      'A value in single or double quotes may span lines. Nothing is expanded or unescaped.',
     table(['Setting', 'Meaning', 'Default', 'Commands'], rows),
   )
 }

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
-import { parseEnv } from 'node:util'
 import { test as base, describe, expect } from 'vitest'
 import { parse, parseAllDocuments } from 'yaml'
 import { bridgeSettings } from '../../bridge/settings.ts'
+import { parseEnvFile } from '../../runtime/env-file.ts'
 import { readSettings } from '../../runtime/settings.ts'
 import { helm as helmTool, runTool, toolOrSkip } from '../support/tools.ts'
 
@@ -31,7 +31,7 @@ function bridgesOf(objects) {
   const set = objects['StatefulSet/bridge']
   return Array.from({ length: set.spec.replicas }, (_, ordinal) => {
     const file = containerOf(set).args[1].replace('--env-file=/bridges/$(POD_NAME)', `${set.metadata.name}-${ordinal}`)
-    const settings = readSettings(bridgeSettings, envOf(set), parseEnv(objects['ConfigMap/bridge'].data[file]))
+    const settings = readSettings(bridgeSettings, envOf(set), parseEnvFile(objects['ConfigMap/bridge'].data[file]))
     return [settings.MQTT_CLIENT_ID, settings.MQTT_TOPICS]
   })
 }
