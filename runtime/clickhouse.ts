@@ -237,7 +237,9 @@ export class Database {
       return await waitOut(this.server, patience, isTransient, () => this.#reach(() => send(common), patience.signal))
     } catch (error) {
       if (!(error instanceof ClickHouseError)) throw error
-      const cause = LOGIN_ERRORS.has(error.type ?? '') ? 'wrong user or password' : messageOf(error).trim()
+      const cause = LOGIN_ERRORS.has(error.type ?? '')
+        ? 'wrong user or password; check CLICKHOUSE_USERNAME and CLICKHOUSE_PASSWORD'
+        : messageOf(error).trim()
       throw new Failure(`${this.server} refused a request: ${cause} (${error.type})`, { cause: error })
     }
   }

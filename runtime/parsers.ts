@@ -9,6 +9,15 @@ export function matching(pattern: RegExp, expectation: string): Parser<string> {
   }
 }
 
+/** Like `matching`, for an address whose port must also exist. */
+export function address(pattern: RegExp, expectation: string): Parser<string> {
+  const shaped = matching(pattern, expectation)
+  return (value) => {
+    if (Number(/:(\d+)(?:\/|$)/.exec(shaped(value))?.[1]) > 65535) throw new Error('must have a port of at most 65535')
+    return value
+  }
+}
+
 export function integer(min: number, max: number): Parser<number> {
   return (value) => {
     const number = Number(value)

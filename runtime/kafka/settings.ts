@@ -1,5 +1,5 @@
 import { UsageError } from '../errors.ts'
-import { list, matching, oneOf, text, yesOrNo } from '../parsers.ts'
+import { address, list, matching, oneOf, text, yesOrNo } from '../parsers.ts'
 import { optionalSetting, orFile, renewedSecret, type SettingValues, serverAccess, setting } from '../settings.ts'
 import { certificates, checkTls, tlsSettings } from '../tls.ts'
 import { COMPRESSIONS } from './compression.ts'
@@ -7,7 +7,7 @@ import { COMPRESSIONS } from './compression.ts'
 const access = {
   KAFKA_BROKERS: setting(
     'Kafka brokers to start from.',
-    list(matching(/^[\w.-]+:\d{1,5}$/, 'a comma-separated list of host:port')),
+    list(address(/^[\w.-]+:\d{1,5}$/, 'a comma-separated list of host:port')),
     'localhost:9092',
   ),
   KAFKA_TLS: optionalSetting('true or false. Default: true when a certificate or a SASL mechanism is set', yesOrNo),
@@ -21,7 +21,7 @@ const access = {
   KAFKA_OAUTH_TOKEN: renewedSecret('For OAUTHBEARER: a token. Its file is read again for every login.'),
   KAFKA_OAUTH_TOKEN_URL: optionalSetting(
     'For OAUTHBEARER: the service that gives tokens for client credentials.',
-    matching(/^https?:\/\/[\w.-]+(:\d{1,5})?(\/[^\s@?#]*)?$/, 'an https:// or http:// URL with no password or query'),
+    address(/^https?:\/\/[\w.-]+(:\d{1,5})?(\/[^\s@?#]*)?$/, 'an https:// or http:// URL with no password or query'),
   ),
   KAFKA_OAUTH_CLIENT_ID: orFile(optionalSetting('For the token service.', text)),
   KAFKA_OAUTH_CLIENT_SECRET: orFile(optionalSetting('For the token service.', text)),

@@ -356,6 +356,7 @@ test('every command works with the least rights of the manual, on topics that an
   const succeeds = async (args: string[], env: Env = {}) => {
     const { code, stdout, stderr } = await least.cli(args, { ...as(args[0]), ...env })
     expect(code, stdout + stderr).toBe(0)
+    expect(stderr).not.toContain('ACCESS_DENIED')
     return stdout
   }
   const topics = printedTopics(await succeeds(['migrate', '--print', 'topics'], { KAFKA_REPLICATION_FACTOR: '1' }))
@@ -372,13 +373,21 @@ test('every command works with the least rights of the manual, on topics that an
   const task = { task_id: 'T1', status: 'running' }
   await least.publish(mapOdom('amr', 1, 1.7e12), { topic: 'sys/eu/acme/amr/task/uplink', payload: task })
   await least.settled()
+  const page = least.spawn(['console'], { ...as('console'), CONSOLE_PORT: '0' })
   const [counted, printed] = await Promise.all([
     succeeds(['query', 'SELECT count() AS poses FROM poses']),
     succeeds(['tail', 'raw', '--exit']),
     succeeds(['audit']),
     succeeds(['migrate', '--check']),
     succeeds(['status']),
+    succeeds(['labels', 'import', await write('labels.csv', 'device_id,site\namr,Ghent\n')]),
+    succeeds(['send', 'orsus/eu/acme/amr', 'nav.start_navigation', '--params', '{"x":1,"y":2}', '--no-wait']),
   ])
+  await expect.poll(() => page.stdout).toContain('http:')
+  for (const question of ['pipeline', 'robots']) {
+    const answer = await fetch(`http://${LOOPBACK}:${/:(\d+)/.exec(page.stdout)[1]}/api/${question}`)
+    expect(answer.status, await answer.text()).toBe(200)
+  }
   expect(counted).toBe('poses\n1\n')
   expect(printed).toContain('map_odom')
   await least.publish(mapOdom('amr', 100, 1.7e12))

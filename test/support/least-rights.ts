@@ -34,7 +34,7 @@ export function leastAcls(prefix: string): AclEntry[] {
     )
 }
 
-export const COMMAND_USERS = ['migrate', 'bridge', 'process', 'sink', 'tail', 'query', 'status', 'audit', 'replay']
+export const COMMAND_USERS = 'migrate bridge process sink tail query status console audit labels send replay'.split(' ')
 
 /** For ClickHouse's users.xml. */
 export function leastGrants(password: string) {

@@ -72,6 +72,8 @@ test.each<[Record<string, string>, string]>([
   [{ KAFKA_PASSWORD: 'S3CRET' }, 'KAFKA_PASSWORD is set, but KAFKA_SASL_MECHANISM is not'],
   [{ ...sasl, KAFKA_USERNAME: '' }, 'PLAIN takes KAFKA_USERNAME and KAFKA_PASSWORD'],
   [{ ...sasl, KAFKA_SASL_MECHANISM: 'oauthbearer' }, 'OAUTHBEARER takes KAFKA_OAUTH_TOKEN, or'],
+  [{ KAFKA_BROKERS: 'one.invalid:9092,two.invalid:90920' }, 'KAFKA_BROKERS must have a port of at most 65535'],
+  [{ KAFKA_OAUTH_TOKEN_URL: 'https://login.invalid:84430/token' }, 'must have a port of at most 65535'],
   [{ KAFKA_OAUTH_TOKEN_URL: 'https://id:S3CRET@login.invalid/token' }, 'with no password'],
 ])('mistake %# is named, and its secret is not', (env, sentence) => {
   expect(() => read(env)).toThrow(UsageError)
