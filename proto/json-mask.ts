@@ -1,23 +1,25 @@
 import { parseJsonObject, withheld } from './json.ts'
+import { MAX_JSON_BYTES, MAX_JSON_DEPTH } from './limits.ts'
+import { utf8Text } from './text.ts'
+
+/** A rule's answer for a value that holds no secret at any depth. */
+export const HARMLESS = false
 
 /**
  * Asked about every value, outermost first. `path` holds member names and array indexes, and `text` is set when the
- * value is a string. Returns the string to put in the value's place, or undefined to keep it.
+ * value is a string. Returns the string to put in the value's place, or undefined to keep it and look within it.
  */
-export type SecretRule = (path: readonly string[], text: string | undefined) => string | undefined
+export type SecretRule = (path: readonly string[], text: string | undefined) => string | undefined | typeof HARMLESS
 
-const [SPACE, QUOTE, COMMA, COLON, BACKSLASH] = [0x20, 0x22, 0x2c, 0x3a, 0x5c]
+const [TAB, LINE_FEED, CARRIAGE_RETURN, SPACE] = [0x09, 0x0a, 0x0d, 0x20]
+const [QUOTE, COMMA, COLON, BACKSLASH] = [0x22, 0x2c, 0x3a, 0x5c]
 const [OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [0x5b, 0x5d, 0x7b, 0x7d]
+const WORD = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y
 
-function isFiller(code: number): boolean {
-  return code <= SPACE || code === COMMA || code === COLON
-}
-
-function isClosing(code: number): boolean {
-  return code === CLOSE_BRACE || code === CLOSE_BRACKET
-}
-
-/** Walks the text of well-formed JSON. A parsed value would hide all but the last of duplicate members. */
+/**
+ * Walks the text, since a parsed value would hide all but the last of duplicate members. It checks the grammar on the
+ * way, which is quicker than parsing first, and throws a SyntaxError for what is no JSON object.
+ */
 class ValueReplacer {
   readonly #json: string
   readonly #rule: SecretRule
@@ -32,52 +34,75 @@ class ValueReplacer {
   }
 
   run(): string {
-    this.#visit(false)
+    if (this.#peek() !== OPEN_BRACE) throw new SyntaxError()
+    this.#visit(true, 1)
+    if (!Number.isNaN(this.#peek())) throw new SyntaxError()
     return this.#output + this.#json.slice(this.#copiedUpTo)
   }
 
-  /** Moves to the next token, and gives its first character. */
+  /** Moves to the next token, and gives its first character. NaN at the end. */
   #peek(): number {
-    while (isFiller(this.#json.charCodeAt(this.#at))) this.#at++
-    return this.#json.charCodeAt(this.#at)
+    for (; this.#at < this.#json.length; this.#at++) {
+      const code = this.#json.charCodeAt(this.#at)
+      if (code > SPACE || (code !== SPACE && code !== LINE_FEED && code !== CARRIAGE_RETURN && code !== TAB))
+        return code
+    }
+    return Number.NaN
   }
 
-  #string(): string {
+  #expect(code: number): void {
+    if (this.#peek() !== code) throw new SyntaxError()
+    this.#at++
+  }
+
+  /** Passes a string, and gives its value if that is wanted. */
+  #string(isWanted: boolean): string {
+    this.#expect(QUOTE)
     const json = this.#json
     const start = this.#at
     let hasEscape = false
-    let at = start + 1
+    let at = start
     for (let code = json.charCodeAt(at); code !== QUOTE; code = json.charCodeAt(++at)) {
+      if (!(code >= SPACE)) throw new SyntaxError()
       if (code !== BACKSLASH) continue
       hasEscape = true
       at++
     }
     this.#at = at + 1
-    return hasEscape ? JSON.parse(json.slice(start, at + 1)) : json.slice(start + 1, at)
+    if (hasEscape) return JSON.parse(json.slice(start - 1, at + 1))
+    return isWanted ? json.slice(start, at) : ''
   }
 
   #skipWord(): void {
-    let at = this.#at
-    for (let code = this.#json.charCodeAt(at); !isFiller(code) && !isClosing(code); ) code = this.#json.charCodeAt(++at)
-    this.#at = at
+    WORD.lastIndex = this.#at
+    if (!WORD.test(this.#json)) throw new SyntaxError()
+    this.#at = WORD.lastIndex
   }
 
-  #visit(insideSecret: boolean): void {
+  #visitWithin(isObject: boolean, asks: boolean, depth: number): void {
+    if (depth > MAX_JSON_DEPTH) throw new SyntaxError()
+    this.#at++
+    for (let index = 0; this.#peek() !== (isObject ? CLOSE_BRACE : CLOSE_BRACKET); index++) {
+      if (index > 0) this.#expect(COMMA)
+      const name = isObject ? this.#string(asks) : undefined
+      if (isObject) this.#expect(COLON)
+      if (asks) this.#path.push(name ?? String(index))
+      this.#visit(asks, depth + 1)
+      if (asks) this.#path.pop()
+    }
+    this.#at++
+  }
+
+  #visit(asks: boolean, depth: number): void {
     const first = this.#peek()
     const start = this.#at
-    const text = first === QUOTE ? this.#string() : undefined
-    const replacement = insideSecret ? undefined : this.#rule(this.#path, text)
-    if (first === OPEN_BRACE || first === OPEN_BRACKET) {
-      this.#at++
-      for (let index = 0; !isClosing(this.#peek()); index++) {
-        this.#path.push(first === OPEN_BRACE ? this.#string() : String(index))
-        this.#visit(insideSecret || replacement !== undefined)
-        this.#path.pop()
-      }
-      this.#at++
-    } else if (text === undefined) this.#skipWord()
-    if (replacement === undefined || replacement === text) return
-    this.#output += this.#json.slice(this.#copiedUpTo, start) + JSON.stringify(replacement)
+    const text = first === QUOTE ? this.#string(asks) : undefined
+    const answer = asks ? this.#rule(this.#path, text) : HARMLESS
+    if (first === OPEN_BRACE || first === OPEN_BRACKET)
+      this.#visitWithin(first === OPEN_BRACE, answer === undefined, depth)
+    else if (text === undefined) this.#skipWord()
+    if (typeof answer !== 'string' || answer === text) return
+    this.#output += this.#json.slice(this.#copiedUpTo, start) + JSON.stringify(answer)
     this.#copiedUpTo = this.#at
   }
 }
@@ -88,8 +113,13 @@ class ValueReplacer {
  */
 export function maskJson(payload: Buffer, rule: SecretRule): Buffer {
   if (payload.length === 0) return payload
-  const json = parseJsonObject(payload)
-  if (json.kind === 'reject') return withheld(payload, json)
-  const masked = new ValueReplacer(json.text, rule).run()
-  return masked === json.text ? payload : Buffer.from(masked)
+  const text = (payload.length <= MAX_JSON_BYTES && utf8Text(payload)) || ''
+  const json = text.startsWith('\ufeff') ? text.slice(1) : text
+  try {
+    const masked = new ValueReplacer(json, rule).run()
+    return masked === json ? payload : Buffer.from(masked)
+  } catch {
+    const failure = parseJsonObject(payload)
+    return withheld(payload, failure.kind === 'reject' ? failure : { reason: 'malformed_json' })
+  }
 }

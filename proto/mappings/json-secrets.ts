@@ -1,19 +1,25 @@
-import { maskJson } from '../json-mask.ts'
+import { HARMLESS, maskJson, type SecretRule } from '../json-mask.ts'
 import { MASK, type Masker } from '../protocol.ts'
 import { ANY_STEP, type FieldPath, isIndex } from './path.ts'
 
-type Relation = 'same' | 'above' | 'apart'
-
-/** Where a value lies from a secret, whose steps are in lower case. Arrays on the way need no step of their own. */
-function relate(path: FieldPath, secret: FieldPath): Relation {
-  let matched = 0
-  for (const step of path) {
-    const wanted = secret[matched]
-    if (wanted === undefined) return 'apart'
-    if (wanted === ANY_STEP || (step.length === wanted.length && step.toLowerCase() === wanted)) matched++
-    else if (isIndex(wanted) || !isIndex(step)) return 'apart'
+/**
+ * How many steps of a secret the path can have matched, as a set of bits: an index may be the `*` of the secret, or a
+ * list on the way, which needs no step of its own. 0 when the path leads elsewhere. The secret is in lower case.
+ */
+function stepsMatched(path: FieldPath, secret: FieldPath): number {
+  let counts = 1
+  for (let depth = 0; depth < path.length && counts !== 0; depth++) {
+    const step = (path[depth] ?? '').toLowerCase()
+    let next = 0
+    for (let count = 0; count < secret.length; count++) {
+      if ((counts & (1 << count)) === 0) continue
+      const wanted = secret[count] ?? ''
+      if (wanted === ANY_STEP || wanted === step) next |= 2 << count
+      if (isIndex(step) && !isIndex(wanted)) next |= 1 << count
+    }
+    counts = next
   }
-  return matched === secret.length ? 'same' : 'above'
+  return counts
 }
 
 /** The last name on the way, which the text of a payload with this secret must hold. */
@@ -37,13 +43,16 @@ export function jsonMasker(paths: readonly FieldPath[]): Masker {
   const named = new RegExp(names, 'i')
   const unmasked = new RegExp(`(?:${names})(?!"\\s*:\\s*"${literal(MASK)}"\\s*[,}])`, 'i')
 
-  function hide(path: FieldPath, text: string | undefined): string | undefined {
+  const hide: SecretRule = (path, text) => {
+    let isAbove = false
     for (const secret of lowered) {
-      const relation = relate(path, secret)
-      // A text in the place of the object around a secret may be that object, as JSON or as a query.
-      if (relation === 'same' || (relation === 'above' && text !== undefined && named.test(text))) return MASK
+      const counts = stepsMatched(path, secret)
+      if (counts >> secret.length) return MASK
+      isAbove ||= counts !== 0
     }
-    return undefined
+    if (!isAbove) return HARMLESS
+    // A text in the place of the object around a secret may be that object, as JSON or as a query.
+    return text !== undefined && named.test(text) ? MASK : undefined
   }
 
   return (payload) => {

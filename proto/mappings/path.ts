@@ -4,6 +4,9 @@ export type FieldPath = readonly string[]
 /** In the path of a secret, the step that stands for any name. */
 export const ANY_STEP = '*'
 
+/** The masker keeps a bit for each. */
+const MAX_STEPS = 30
+
 const NINE = 0x39
 const DIGITS = /^\d+$/
 
@@ -21,5 +24,6 @@ export function parsePath(text: string): FieldPath {
   if (steps.some((step) => step === '' || step !== step.trim())) {
     throw new Error('has an empty step, or a space beside a dot: write it like position.x')
   }
+  if (steps.length > MAX_STEPS) throw new Error(`has more than ${MAX_STEPS} steps`)
   return steps
 }

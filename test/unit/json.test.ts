@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { jsonTime, parseRfc3339 } from '../../processors/time.ts'
 import { parseJsonObject } from '../../proto/json.ts'
-import { maskJson } from '../../proto/json-mask.ts'
+import { HARMLESS, maskJson } from '../../proto/json-mask.ts'
 import { MAX_JSON_BYTES, MAX_JSON_DEPTH } from '../../proto/limits.ts'
 import { utf8Text } from '../../proto/text.ts'
 
@@ -111,6 +111,28 @@ describe('maskJson', () => {
       }),
       seeded,
     )
+  })
+
+  test('withholds exactly what the parser refuses, whether or not it looks within', () => {
+    const agrees = (text: string) => {
+      const parsed = parse(text)
+      const expected = parsed.kind === 'json' ? text : `withheld ${Buffer.byteLength(text)} bytes: ${parsed.reason}`
+      for (const answer of [undefined, HARMLESS]) expect(`${maskJson(Buffer.from(text), () => answer)}`).toBe(expected)
+    }
+    const sound = '{"a":[1,-0.5e+3,true,{"b":null},[]], "c\\n":"\\u00e9\\"","d":{}}'
+    for (let at = 0; at <= sound.length; at++) {
+      for (const put of ['', ...'{}[],:"\\0-.eE+ \t\n\0\vx\ufeff']) {
+        for (const cut of [0, 1]) agrees(sound.slice(0, at) + put + sound.slice(at + cut))
+      }
+      agrees(sound.slice(0, at + 1))
+    }
+    for (const text of [
+      nested(MAX_JSON_DEPTH),
+      nested(MAX_JSON_DEPTH + 1),
+      `{"a":"${'a'.repeat(MAX_JSON_BYTES)}"}`,
+      '[]',
+    ])
+      agrees(text)
   })
 })
 

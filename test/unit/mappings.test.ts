@@ -114,7 +114,7 @@ test.each([
 })
 
 describe('secrets in JSON', () => {
-  const secrets = ['auth.token', 'keys.*.pin']
+  const secrets = ['auth.token', 'keys.*.pin', 'ŞİFRE']
 
   test.each([
     ['{"auth": {"token": "S", "user":1.50}, "token":"t"}', '{"auth": {"token": "***", "user":1.50}, "token":"t"}'],
@@ -122,6 +122,8 @@ describe('secrets in JSON', () => {
     ['{"Auth":[{"TOKEN":[1]},{"t\\u006fken":2}]}', '{"Auth":[{"TOKEN":"***"},{"t\\u006fken":"***"}]}'],
     ['{"auth.token":"S","auth":"token=S"}', '{"auth.token":"***","auth":"***"}'],
     ['{"keys":{"door":{"pin":1234},"name":"n"}}', '{"keys":{"door":{"pin":"***"},"name":"n"}}'],
+    ['{"keys":[{"door":{"pin":1}},{"pin":2}]}', '{"keys":[{"door":{"pin":"***"}},{"pin":"***"}]}'],
+    ['{"ŞİFRE":"S"}', '{"ŞİFRE":"***"}'],
     ['{"auth":{"token":"S"}', 'withheld 21 bytes: malformed_json'],
     ['ken":"S"}}', 'withheld 10 bytes: malformed_json'],
     ['[{"auth":{"token":"S"}}]', 'withheld 24 bytes: malformed_json'],
@@ -199,6 +201,17 @@ describe('protobuf', () => {
     const masked = message('***', {}, {})
     expect(mask(message('hunter2', { next: { guest: 'hunter2' }, codes: [1, 2] }, { pin: 99 }))).toEqual(masked)
     expect(mask(masked)).toEqual(masked)
+  })
+
+  test('masking equals encoding the masked message, whatever the lengths', () => {
+    const { mask } = ofM({ secrets: ['next.next.password', 'next.labels.token'] })
+    const message = (secret, padding) => ({
+      next: { labels: { token: secret, site: padding }, next: { keys: [{ name: padding }], password: secret } },
+      codes: [1],
+    })
+    const texts = fc.oneof(fc.nat(140), fc.integer({ min: 8150, max: 16_400 })).map((length) => 'é'.padEnd(length, 'x'))
+    const agrees = (secret, padding) => mask(encode(message(secret, padding))).equals(encode(message('***', padding)))
+    fc.assert(fc.property(texts, texts, agrees), { seed: 1, numRuns: 300 })
   })
 
   test('a payload that is cut off, or whose other field swallows the secret, is withheld', () => {
