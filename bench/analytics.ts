@@ -1,12 +1,13 @@
 import { Argument, Command } from 'commander'
 import { table } from '../docs/generate/markdown.ts'
-import { clickhouseSettings, withDatabase } from '../runtime/clickhouse.ts'
+import { clickhouseSettings, type Database, withDatabase } from '../runtime/clickhouse.ts'
 import { readSettings } from '../runtime/settings.ts'
 import { shutdownSignal } from '../runtime/shutdown.ts'
 import { DAY_S, HOUR_S, startOf } from '../sinks/hours/reach.ts'
 import { refreshHours } from '../sinks/hours/refresh.ts'
-import { HOURS, TOUCHED_HOURS } from '../sinks/schema/derived.ts'
+import { HOURS, LABELS, TOUCHED_HOURS } from '../sinks/schema/derived.ts'
 import type { Lane } from './contender.ts'
+import { type Choice, panelQueries } from './dashboard.ts'
 import { migrate, settingsFor } from './fleetstream.ts'
 import { figure } from './report.ts'
 import { withRig } from './rig.ts'
@@ -43,12 +44,25 @@ async function mergesDone({ rig }: Lane): Promise<void> {
   while ((await rig.numbers('SELECT count() FROM system.merges'))[0] !== 0) await rig.execute('SELECT sleep(0.5)')
 }
 
+/** Every panel of the fleet dashboard over the month, by itself and then all at once, as Grafana asks. */
+async function dashboard(lane: Lane, database: Database, about: string, choice: Choice): Promise<Measurement[]> {
+  const panels = panelQueries(THIS_HOUR - MONTH_HOURS * HOUR_S, THIS_HOUR, choice)
+  const read = ([, sql]: [string, string]): Promise<unknown> =>
+    database.rows(sql, lane.rig.patience, { settings: { use_query_condition_cache: 0 } })
+  const measurements: Measurement[] = []
+  for (const panel of panels) measurements.push(await cpuOf(lane, `${about}: ${panel[0]}`, () => read(panel), 3))
+  const together = (): Promise<unknown> => Promise.all(panels.map(read))
+  return [...measurements, await cpuOf(lane, `${about}: ${panels.length} panels at once`, together, 3)]
+}
+
 async function hours(lane: Lane): Promise<Measurement[]> {
   const { rig, name } = lane
   const statements = [
-    `INSERT INTO ${name}.${HOURS} (hour, device_key, protocol, region, tenant_id, device_id, metres, moving, reporting, connected, busy)
+    `INSERT INTO ${name}.${HOURS} (hour, device_key, protocol, region, tenant_id, device_id, metres, moving, reporting, connected, busy,
+       tasks_completed, tasks_failed)
      SELECT ${THIS_HOUR} - ${HOUR_S} * (1 + intDiv(number, ${ROBOTS})), concat('orsus/eu/acme/', id), 'orsus', 'eu', 'acme',
-       concat('robot-', toString(number % ${ROBOTS})) AS id, randUniform(0, 3000), randUniform(0, 3001), 3600, 3600, randUniform(0, 3600)
+       concat('robot-', toString(number % ${ROBOTS})) AS id, randUniform(0, 3000), randUniform(0, 3001), 3600, 3600, randUniform(0, 3600),
+       randUniform(0, 20), randUniform(0, 1.2)
      FROM numbers(${ROBOTS * MONTH_HOURS})`,
     rows(`${name}.stored_device_events`, ROBOTS, 30 * DAY_S, 3 * HOUR_S, {
       kind: "if(step % 2, 'register', 'offline')",
@@ -56,13 +70,16 @@ async function hours(lane: Lane): Promise<Measurement[]> {
     }),
     rows(`${name}.stored_task_events`, ROBOTS, 2 * DAY_S, 180, {
       task_id: 'toString(intDiv(step, 2))',
-      status: "if(step % 2, 'completed', 'running')",
+      status: "multiIf(step % 2 = 0, 'running', intHash32(number) % 30 = 0, 'failed', 'completed')",
     }),
+    rows(`${name}.stored_alarms`, ROBOTS, 30 * DAY_S, 6 * HOUR_S, { code: "'E1'", message: "'The path is blocked'" }),
+    `INSERT INTO ${name}.${LABELS} (device_id, labels)
+     SELECT concat('robot-', toString(number)), map('site', toString(number % 20)) FROM numbers(${ROBOTS})`,
     `DELETE FROM ${name}.${TOUCHED_HOURS} WHERE record = 'device_events'`,
   ]
   for (const statement of statements) await rig.execute(statement)
 
-  const refreshes = await withDatabase(readSettings(clickhouseSettings, settingsFor(lane)), async (database) => {
+  const others = await withDatabase(readSettings(clickhouseSettings, settingsFor(lane)), async (database) => {
     const refresh = (): Promise<void> => refreshHours(database, rig.patience)
     await refresh()
     await rig.execute(`TRUNCATE ${name}.${TOUCHED_HOURS}`)
@@ -74,7 +91,12 @@ async function hours(lane: Lane): Promise<Measurement[]> {
     await rig.execute('SELECT sleep(2)')
     const busy = await cpuOf(lane, 'A refresh at the end of an hour with a pose a second from every robot', refresh)
     await mergesDone(lane)
-    return [busy, await cpuOf(lane, 'A refresh with nothing to do', refresh, 50)]
+    return [
+      busy,
+      await cpuOf(lane, 'A refresh with nothing to do', refresh, 50),
+      ...(await dashboard(lane, database, 'Dashboard', { tenant: 'all', site: 'all' })),
+      ...(await dashboard(lane, database, 'Dashboard of one site', { tenant: 'all', site: '37' })),
+    ]
   })
   const totals = `sum(distance_m), sum(moving_seconds), sum(busy_seconds) / sum(online_seconds) FROM ${name}.device_hours
     WHERE hour >= now() - INTERVAL 30 DAY`
@@ -83,7 +105,7 @@ async function hours(lane: Lane): Promise<Measurement[]> {
     await time(lane, 'A month of `device_hours`, by robot', `SELECT device_key, ${totals} GROUP BY device_key`),
     await time(lane, 'A month of `device_sessions`', `SELECT count(), sum(duration_ms) FROM ${name}.device_sessions`),
     await time(lane, "One robot's sessions", `SELECT * FROM ${name}.device_sessions WHERE device_id = 'robot-7'`),
-    ...refreshes,
+    ...others,
   ]
 }
 

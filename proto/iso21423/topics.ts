@@ -28,7 +28,7 @@ export interface EntityTopic {
   readonly requestId: string
 }
 
-const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i
+export const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i
 
 /** A UUID may be written in either case. Any other id stays as it is. */
 export function canonicalId(id: string): string {

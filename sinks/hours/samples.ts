@@ -23,9 +23,12 @@ export function overPairs(array: string, expression: string): string {
 /** Whether the clock was set between `a` and `b`, or started again. Never so for a plausible clock, which is `ts`. */
 export const CLOCK_SLIPPED = `(b.2 < a.2 - ${CLOCK_SLIP_MS} OR b.2 - a.2 > b.1 - a.1 + ${CLOCK_SLIP_MS})`
 
+/** Whether `seq` began again. 2 and then 1 is only disorder. */
+export const SEQ_BEGAN_AGAIN = '(b.3 <= 1 AND a.3 > b.3 + 1)'
+
 /** A wrong clock still says in which order readings were made, within one run of it. Their `ts` is only the arrival. */
 export function inOrderMade(samples: string): string {
-  const runs = `arrayCumSum(${overPairs(samples, `${CLOCK_SLIPPED} OR (b.3 <= 1 AND a.3 > b.3 + 1)`)})`
+  const runs = `arrayCumSum(${overPairs(samples, `${CLOCK_SLIPPED} OR ${SEQ_BEGAN_AGAIN}`)})`
   return `if(${samples}.1 = ${samples}.2, ${samples},
     arraySort((sample, run, place) -> (run, sample.2, place), ${samples}, ${runs}, arrayEnumerate(${samples})))`
 }

@@ -64,14 +64,19 @@ FROM (${rows}) GROUP BY ${KEYS}`
   return travelByStream(streams, ODOMETER_STEP)
 }
 
-/** Each task as (id, start, first report, last report, end or 0, whether it got past `pending`). */
+/**
+ * Each task as (id, start, first report, last report, end, whether it got past `pending`, place of its ending among
+ * the final statuses). End and ending are 0 when it has none.
+ */
 function tasks(rows: string): string {
   const time = milliseconds('ts')
   const start = `if(ifNull(started_at BETWEEN ts - ${SILENCE_S} AND ts, 0), assumeNotNull(started_at), ts)`
+  const ending = `toUInt8(indexOf(array${sqlList(FINAL_STATUSES)}, ifNull(status, '')))`
   return `
 SELECT ${KEYS}, min(oldest) AS oldest_received_at, arraySort(groupArray(task)) AS tasks FROM (
   SELECT ${KEYS}, ${OLDEST} AS oldest, (cityHash64(task_id), min(${milliseconds(start)}), min(${time}), max(${time}),
-    maxIf(${time}, ifNull(status IN ${sqlList(FINAL_STATUSES)}, 0)), max(ifNull(status != 'pending', 0))) AS task
+    maxIf(${time}, ${ending} > 0), max(ifNull(status != 'pending', 0)),
+    argMaxIf(${ending}, (ts, ifNull(seq, 0), event_id), ${ending} > 0)) AS task
   FROM (${rows}) GROUP BY ${KEYS}, task_id
 ) GROUP BY ${KEYS}`
 }

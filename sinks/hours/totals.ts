@@ -1,7 +1,7 @@
 import { taskEvents } from '../../proto/records/tables/events.ts'
 import { odometry } from '../../proto/records/tables/motion.ts'
 import { telemetry } from '../../proto/records/tables/telemetry.ts'
-import { HOUR_SUMMARIES, HOURS } from '../schema/derived.ts'
+import { HOUR_SUMMARIES, HOURS, TASK_COUNTS } from '../schema/derived.ts'
 import { deviceSessions } from '../views/device-sessions.ts'
 import { DEVICE, KEY_PARTS, sqlList } from '../views/state-sql.ts'
 import { type Batch, HOUR_S, hourSql, REACH_S, SILENCE_S, startOf } from './reach.ts'
@@ -20,6 +20,7 @@ const FIELDS = {
   busy_ms: '0',
   is_connected: '0',
   is_busy: '0',
+  ending: '0',
   kept_connected: '0.',
   earlier: '[]',
 }
@@ -56,6 +57,13 @@ function earlierSeqs(summaries: string): string {
     lagInFrame(last_seq) OVER (PARTITION BY device_key, last_seq.1 ORDER BY hour ROWS 1 PRECEDING) AS before
   FROM (${summaries}) ARRAY JOIN last_seqs AS last_seq
 ) WHERE first_seq != before.4 + 1 AND before.2 >= (toInt64(hour) - ${SILENCE_S}) * 1000`
+}
+
+/** Each task in the hour in which it ended. A later ending takes the place of an earlier one. */
+function endings(summaries: string): string {
+  return `SELECT device_key, hour, task.7 AS outcome FROM (${summaries}) ARRAY JOIN tasks AS task WHERE outcome > 0
+QUALIFY lagInFrame(task.5, 1, toInt64(0)) OVER (PARTITION BY device_key, task.1 ORDER BY hour DESC ROWS 1 PRECEDING)
+  NOT BETWEEN task.5 AND task.5 + ${SILENCE_MS}`
 }
 
 /** The time in which a device had at least one task. */
@@ -102,6 +110,7 @@ export function totalsSql(batch: Batch, now: number, expiredBefore: number): str
     part({ earlier: '[(before.1, before.2, before.3, before.4)]' }, earlierSeqs(summaries(telemetry.name))),
     part({ connected_ms: 'span_ms', is_connected: 'stays' }, byHour('SELECT * FROM sessions', batch)),
     part({ busy_ms: 'span_ms', is_busy: 'stays' }, byHour(busySpans(summaries(taskEvents.name), openUntil), batch)),
+    part({ ending: 'outcome' }, endings(summaries(taskEvents.name))),
     // An hour that has lost all its rows is written again too.
     part(
       { kept_connected: `if(hour < ${expiredBefore}, toFloat64(connected), 0)` },
@@ -109,7 +118,7 @@ export function totalsSql(batch: Batch, now: number, expiredBefore: number): str
     ),
   ]
   return `INSERT INTO ${HOURS} (hour, ${DEVICE}, metres, source, moving, reporting, connected, busy,
-  stays_connected, stays_busy, earlier_seqs, computed_at)
+  ${TASK_COUNTS.join(', ')}, stays_connected, stays_busy, earlier_seqs, computed_at)
 WITH summaries AS (SELECT * FROM ${HOUR_SUMMARIES} FINAL WHERE ${devices} AND ${between(from - REACH_S, until + REACH_S)}),
   sessions AS (
     SELECT device_key, ${milliseconds('online_from')} AS since, online_to IS NULL AS is_open,
@@ -119,10 +128,11 @@ WITH summaries AS (SELECT * FROM ${HOUR_SUMMARIES} FINAL WHERE ${devices} AND ${
 SELECT ${hourSql('start')}, device_key, ${KEY_PARTS.join(', ')},
   round(if(odometer.1 > 0, odometer.1, poses.1), 3), if(odometer.1 > 0, 'odometer', stream),
   least(if(poses.1 > 0, poses.2, odometer.2), ${HOUR_S}), least(greatest(poses.3, odometer.3), ${HOUR_S}),
-  connected, busy, stays_connected, stays_busy, earlier_seqs, now64(6)
+  connected, busy, ${TASK_COUNTS.join(', ')}, stays_connected, stays_busy, earlier_seqs, now64(6)
 FROM (
   SELECT owner AS device_key, start, max(pose_step) AS poses, max(odometer_step) AS odometer, max(pose_source) AS stream,
     greatest(sum(connected_ms) / 1000, max(kept_connected)) AS connected, sum(busy_ms) / 1000 AS busy,
+    ${TASK_COUNTS.map((name, index) => `countIf(ending = ${index + 1}) AS ${name}`).join(', ')},
     max(is_connected) AS stays_connected, max(is_busy) AS stays_busy, arraySort(groupArrayArray(earlier)) AS earlier_seqs
   FROM (${parts.join('\nUNION ALL\n')}) WHERE start >= ${from} AND start < ${until} GROUP BY owner, start
 )`

@@ -1,3 +1,5 @@
+import { canonicalId } from '../../proto/iso21423/topics.ts'
+import { deviceKey, deviceOfKey } from '../../proto/protocol.ts'
 import { Failure } from '../../runtime/errors.ts'
 import { QUALIFIERS } from '../views/device-labels.ts'
 import type { Naming } from './sheet.ts'
@@ -13,9 +15,9 @@ const AS_TEXT = 'Format the column as text and enter the ids again'
 
 function fromKey(naming: Naming): Naming {
   const { device_key } = naming
-  const [protocol = '', region = '', tenant_id = '', ...id] = device_key.split('/')
-  const robot = { device_key, protocol, region, tenant_id, device_id: id.join('/') }
-  if (!protocol || !robot.device_id) throw new Failure(`"${device_key}" is not protocol/region/tenant/device.`)
+  const robot = { device_key, ...deviceOfKey(device_key) }
+  if (!robot.protocol || deviceKey(robot) !== device_key)
+    throw new Failure(`"${device_key}" is not protocol/region/tenant/device.`)
   const contrary = (['device_id', ...QUALIFIERS] as const).find((name) => naming[name] && naming[name] !== robot[name])
   if (contrary) throw new Failure(`${contrary} "${naming[contrary]}" does not agree with the key ${device_key}.`)
   return robot
@@ -40,7 +42,7 @@ export class KnownRobots {
     const fits = (robot: Naming, name: keyof Naming): boolean => naming[name] === '' || naming[name] === robot[name]
     const alike = this.#byBlurredId.get(blurred(device_id)) ?? []
     const fitting = alike.filter((robot) => QUALIFIERS.every((name) => fits(robot, name)))
-    const exact = fitting.filter((robot) => robot.device_id === device_id)
+    const exact = fitting.filter((robot) => canonicalId(robot.device_id) === canonicalId(device_id))
     const keys = (robots: Naming[]): string =>
       robots
         .map(({ device_key }) => device_key)

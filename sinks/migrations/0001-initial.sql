@@ -1017,7 +1017,7 @@ CREATE TABLE IF NOT EXISTS stored_hour_summaries (
   first_sample Tuple(Int64, Int64, Int64, Float64, Float64, UInt64),
   last_sample Tuple(Int64, Int64, Int64, Float64, Float64, UInt64),
   last_seqs Array(Tuple(String, Int64, Int64, Int64, Int64)),
-  tasks Array(Tuple(UInt64, Int64, Int64, Int64, Int64, UInt8)) CODEC(ZSTD(1)),
+  tasks Array(Tuple(UInt64, Int64, Int64, Int64, Int64, UInt8, UInt8)) CODEC(ZSTD(1)),
   computed_at DateTime64(6, 'UTC') CODEC(ZSTD(1))
 )
 ENGINE = ReplacingMergeTree(computed_at)
@@ -1037,6 +1037,9 @@ CREATE TABLE IF NOT EXISTS stored_hours (
   reporting Float32 CODEC(ZSTD(1)),
   connected Float32 CODEC(ZSTD(1)),
   busy Float32 CODEC(ZSTD(1)),
+  tasks_completed UInt32 CODEC(ZSTD(1)),
+  tasks_failed UInt32 CODEC(ZSTD(1)),
+  tasks_cancelled UInt32 CODEC(ZSTD(1)),
   stays_connected Bool,
   stays_busy Bool,
   earlier_seqs Array(Tuple(String, Int64, Int64, Int64)),

@@ -3,12 +3,15 @@ import { deviceColumns, type Table } from '../../proto/records/table.ts'
 import { deviceEvents, taskEvents } from '../../proto/records/tables/events.ts'
 import { odometry } from '../../proto/records/tables/motion.ts'
 import { telemetry } from '../../proto/records/tables/telemetry.ts'
+import { FINAL_STATUSES } from '../../proto/records/task.ts'
 
 /** When a device's hour last gained or lost a row of a record. It keeps a maximum, so repeats do no harm. */
 export const TOUCHED_HOURS = 'stored_touched_hours'
 /** What one record's rows of a device and hour say by themselves. It outlives them. */
 export const HOUR_SUMMARIES = 'stored_hour_summaries'
 export const HOURS = 'stored_hours'
+/** Its columns that count the tasks that ended, in the order of `FINAL_STATUSES`. */
+export const TASK_COUNTS = FINAL_STATUSES.map((status) => `tasks_${status}`)
 export const LABELS = 'stored_labels'
 
 /** Heartbeats are told apart from other device events, as they cannot change hours long past. */
@@ -56,7 +59,7 @@ export const derivedTables: readonly { name: string; lines: string[]; engine: st
       `first_sample ${SAMPLE}`,
       `last_sample ${SAMPLE}`,
       'last_seqs Array(Tuple(String, Int64, Int64, Int64, Int64))',
-      'tasks Array(Tuple(UInt64, Int64, Int64, Int64, Int64, UInt8)) CODEC(ZSTD(1))',
+      'tasks Array(Tuple(UInt64, Int64, Int64, Int64, Int64, UInt8, UInt8)) CODEC(ZSTD(1))',
       COMPUTED_AT,
     ],
     engine: `${BY_MONTH}\nORDER BY (record, hour, device_key)`,
@@ -69,6 +72,7 @@ export const derivedTables: readonly { name: string; lines: string[]; engine: st
       'metres Float64',
       'source LowCardinality(String)',
       ...['moving', 'reporting', 'connected', 'busy'].map(seconds),
+      ...TASK_COUNTS.map((name) => `${name} UInt32 CODEC(ZSTD(1))`),
       'stays_connected Bool',
       'stays_busy Bool',
       'earlier_seqs Array(Tuple(String, Int64, Int64, Int64))',

@@ -1,3 +1,4 @@
+import { UUID } from '../../proto/iso21423/topics.ts'
 import { column } from '../../proto/records/column.ts'
 import { deviceColumns } from '../../proto/records/table.ts'
 import { LABELS } from '../schema/derived.ts'
@@ -17,12 +18,15 @@ const columns = {
 /** What an import may say of a robot beside its id. */
 export const QUALIFIERS = ['protocol', 'region', 'tenant_id'] as const
 
+/** A UUID may be written in either case. */
+const ID = `if(match(lower(device_id), '${UUID.source}'), lower(device_id), device_id) AS id`
+
 /** Each stored row, with `matches`: the robots that it can mean, if it was imported before its robot was seen. */
 const ROWS = `
 SELECT * EXCEPT namesakes, arrayFilter(robot -> device_key = ''
   AND ${QUALIFIERS.map((name, index) => `${name} IN ('', robot.${index + 2})`).join(' AND ')}, namesakes) AS matches
-FROM (SELECT * FROM ${LABELS} FINAL WHERE notEmpty(labels)) AS stored
-LEFT JOIN (SELECT device_id, groupArray((${DEVICE})) AS namesakes FROM (${ACTIVE}) GROUP BY device_id) AS seen USING device_id
+FROM (SELECT *, ${ID} FROM ${LABELS} FINAL WHERE notEmpty(labels)) AS stored
+LEFT JOIN (SELECT ${ID}, groupArray((${DEVICE})) AS namesakes FROM (${ACTIVE}) GROUP BY id) AS seen USING id
 SETTINGS join_use_nulls = 0`
 
 export const deviceLabels: ViewDefinition = {

@@ -1,7 +1,7 @@
 import { column } from '../../proto/records/column.ts'
 import { deviceColumns } from '../../proto/records/table.ts'
 import { telemetry } from '../../proto/records/tables/telemetry.ts'
-import { CLOCK_SLIPPED, inOrderMade, overPairs, samplesByTime } from '../hours/samples.ts'
+import { CLOCK_SLIPPED, inOrderMade, overPairs, SEQ_BEGAN_AGAIN, samplesByTime } from '../hours/samples.ts'
 import { HOURS } from '../schema/derived.ts'
 import { storageName } from '../schema/storage.ts'
 import { hourColumn } from './device-hours.ts'
@@ -35,7 +35,8 @@ SELECT ${KEYS}, arrayConcat(groupArrayArray(earlier), groupArrayArray(own)) AS b
 ) GROUP BY ${KEYS}`
 
 /** A small fall right after the last record is only disorder. */
-const RESTARTED = `${CLOCK_SLIPPED} OR (b.3 < a.3 AND (b.3 <= 1 OR a.3 - b.3 > if(b.2 - a.2 > 5000, 2, 64)))`
+const RESTARTED = `${CLOCK_SLIPPED}
+  OR if(b.2 - a.2 > 5000, a.3 - b.3 > if(b.3 <= 1, 0, 2), ${SEQ_BEGAN_AGAIN} OR a.3 - b.3 > 64)`
 
 const RUNS = `
 SELECT ${KEYS}, arraySort(record -> record.3, run) AS by_seq

@@ -1,8 +1,9 @@
 import { beforeAll, describe, expect, test } from 'vitest'
 import { CustomDataMessage, OdometryDataMessage } from '../../proto/oro/messages.ts'
 import { refreshHours } from '../../sinks/hours/refresh.ts'
-import { HOURS, TOUCHED_HOURS } from '../../sinks/schema/derived.ts'
+import { HOURS, TASK_COUNTS, TOUCHED_HOURS } from '../../sinks/schema/derived.ts'
 import { setRetention } from '../../sinks/schema/retention.ts'
+import { views } from '../../sinks/views/index.ts'
 import { type Arrival, arrive } from '../support/arrivals.ts'
 import { eventually } from '../support/eventually.ts'
 import { orsusRobot } from '../support/orsus-robot.ts'
@@ -161,12 +162,13 @@ describe('sequence_gaps', () => {
       [record('long', -5, 10), record('long', -4, 50, { stream: 'other' }), record('long', 3 * HOUR, 900)],
       [30, 31, 32].map((seq) => record('unseen', seq, seq)),
       [2, 3].map((seq) => record('unseen', 100 + seq, seq)),
+      [2, 1, 3].map((seq, index) => record('swapped', index, seq)),
       [500, 99, 501].map((seq, index) => record('straggler', index, seq, { clock: seq * 1000 })),
     )
     expect(
       await rows(`first_missing, missing, ${since('previous_ts')}, ${since('hour')}`, 'sequence_gaps', 'long'),
     ).toEqual([[11, 889, -5, 3 * HOUR]])
-    expect([await gaps('unseen'), await gaps('straggler')]).toEqual([[], []])
+    expect(await Promise.all(['unseen', 'swapped', 'straggler'].map(gaps))).toEqual([[], [], []])
   })
 })
 
@@ -234,6 +236,12 @@ describe('device_hours', () => {
       [at(0, bot.register('a')), task(bot.id, 2 * HOUR, 'e', 'running'), at(2 * HOUR + 70, bot.will('a'))],
     )
     expect(await hours('busy_seconds', bot.id)).toEqual({ 0: 120, 1: 40, 2: 70 })
+
+    const endings = () => Promise.all(TASK_COUNTS.map((name) => hours(name, bot.id)))
+    expect(await endings()).toEqual([{ 0: 1 }, { 0: 1 }, { 1: 1 }])
+    // Said again, and corrected hours later.
+    await send(task(bot.id, 101, 'a', 'completed'), task(bot.id, 5 * HOUR, 'b', 'completed'))
+    expect(await endings()).toEqual([{ 0: 1, 5: 1 }, {}, { 1: 1 }])
   })
 
   test('an open session and task grow with the clock, and into hours in which nothing arrives', async () => {
@@ -283,6 +291,14 @@ test('timeline lists each kind of event once, and no heartbeat', async () => {
     [9, 'event', 'door', 'door = open'],
     [20, 'offline', 'a', 'offline (shutdown) boot a'],
   ])
+})
+
+test('ClickHouse holds a comment on every view and each of its columns', async () => {
+  const own = "database = currentDatabase() AND comment = ''"
+  const viewNames = "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View'"
+  expect(await pipeline.count(`(${viewNames})`)).toBe(views.length)
+  expect(await pipeline.query(`SELECT name FROM system.tables WHERE ${own} AND engine = 'View'`)).toEqual([])
+  expect(await pipeline.query(`SELECT name FROM system.columns WHERE ${own} AND table IN (${viewNames})`)).toEqual([])
 })
 
 test('a database rebuilt from the raw topic has the same answers', async () => {

@@ -3,6 +3,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
+import { type Choice, fleetDashboard, panelQueries } from '../../bench/dashboard.ts'
 import { rounded } from '../../simulator/robot.ts'
 import { SIMULATED_PROTOCOLS } from '../../simulator/robots/index.ts'
 import { refreshHours } from '../../sinks/hours/refresh.ts'
@@ -98,15 +99,9 @@ async function expectPerRobot(sql: string, value: string, truth: (one: Observed)
 }
 
 describe('the Grafana dashboard', () => {
-  const dashboard = JSON.parse(readFileSync('compose/grafana/dashboards/fleet.json', 'utf8'))
-  /** As the ClickHouse data source expands them. */
-  async function panels(variables: Record<string, string>) {
-    const [from, to] = [START - 1000, LATER + 60_000].map((time) => `toDateTime(${time / 1000})`)
+  async function panels(choice: Choice) {
     const results: Record<string, Awaited<ReturnType<Pipeline['query']>>> = {}
-    for (const { title, targets } of dashboard.panels) {
-      const sql = targets[0].rawSql
-        .replace(/\$__timeFilter\((\w+)\)/g, `$1 >= ${from} AND $1 <= ${to}`)
-        .replace(/\$(\w+)/g, (_: string, name: string) => ({ __fromTime: from, __toTime: to, ...variables })[name])
+    for (const [title, sql] of panelQueries(START / 1000 - 1, LATER / 1000 + 60, choice)) {
       results[title] = await pipeline.query(sql)
     }
     // biome-ignore lint/suspicious/noExplicitAny: a test knows what it selected
@@ -120,12 +115,16 @@ describe('the Grafana dashboard', () => {
     expect(shown['Mission success'][0].success).toBe(
       missions(robots, 'completed').length / missions(robots, 'completed', 'failed').length,
     )
+    for (const status of FINISHED) {
+      const counted = shown['Missions an hour'].reduce((total, row) => total + row[status], 0)
+      expect(counted, status).toBe(await pipeline.count(`tasks WHERE status = '${status}'`))
+    }
     expect(shown['Dead letters']).toEqual([{ reason: 'malformed_json', messages: 1 }])
   })
 
   test('narrows to a tenant and a site', async () => {
     const option = async (index: number, text: string) =>
-      (await pipeline.query(dashboard.templating.list[index].query)).find((row) => row.text === text).value
+      (await pipeline.query(fleetDashboard.templating.list[index].query)).find((row) => row.text === text).value
     const shown = await panels({ tenant: await option(0, 'harbour'), site: await option(1, "O'Hare") })
     const chosen = robots.filter((one) => tenantOf(one) === 'harbour' && siteOf(one) === "O'Hare")
     expectNear(shown.Distance[0].metres, sum(chosen, metres), 0.02)

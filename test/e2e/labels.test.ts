@@ -70,3 +70,11 @@ test('--replace leaves only what the file holds', async () => {
   expect((await load('device_id,site\nb,Riga\n', '--replace')).stdout).toContain('Removed all labels from 3 robots')
   expect(await labels()).toEqual({ 'oro///b': { site: 'Riga' } })
 })
+
+test('a UUID names its robot in either case, before and after that is seen', async () => {
+  const [early, late] = ['a', 'b'].map((digit) => `5f0c2a9e-7b1d-4c3a-9e55-0d6f8a1b2c3${digit}`)
+  await seen(`iso21423///${early}`)
+  await load(`device_id,site\n${early},A\n${late},B\n`.toUpperCase(), '--replace')
+  await seen(`iso21423///${late}`)
+  expect(await labels()).toEqual({ [`iso21423///${early}`]: { site: 'A' }, [`iso21423///${late}`]: { site: 'B' } })
+})

@@ -67,6 +67,15 @@ test('adding a mapping and replaying moves history into the views, and live mess
   expect(later.filter(({ value }) => value?.length).length).toBe(6)
   expect(later.map(({ value }) => `${value}`).join() + run.stderr).not.toContain(SECRET.slice(0, -1))
   await succeeds(['audit'], env)
+
+  // A corrected mapping moves rows to another device, whose hours must follow them.
+  const metres = () => pipeline.query('SELECT protocol, sum(distance_m) AS m FROM device_hours GROUP BY protocol')
+  expect(await metres()).toEqual([{ protocol: 'agv', m: 2 }])
+  const renamed = readFileSync(env.MAPPINGS_FILE, 'utf8')
+    .replace('protocol: agv', 'protocol: cart')
+    .replace('file: agv.proto', `file: ${JSON.stringify(example('agv.proto'))}`)
+  await succeeds(['replay', '--from', '1h'], { MAPPINGS_FILE: mappingsFile(renamed) })
+  expect(await metres()).toEqual([{ protocol: 'cart', m: 2 }])
   await run.stop()
 })
 
