@@ -13,7 +13,7 @@ export function readTaskEvent(message: JsonDocument): Decoded {
     task_id,
     task_type: message.string('task_type') || null,
     status: message.string('status') || null,
-    progress_percent: typeof progress_percent === 'number' ? progress_percent : null,
+    progress_percent: Number.isFinite(progress_percent) ? (progress_percent as number) : null,
     command_id: message.string('command_id') || null,
     error_msg: message.string('error_msg') || null,
     progress_detail: jsonText(message, 'progress_detail'),

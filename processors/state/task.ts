@@ -40,10 +40,17 @@ export interface Merge {
 /** These are kept even if they decide nothing now: an earlier copy or a correction can demote those above them. */
 const TOP_REPORTS = 4
 const MOST_OUTRANKED = { unfinished: 128, finished: 16 }
-const STATUS = FIELDS.indexOf('status')
+const [STATUS, PROGRESS] = [FIELDS.indexOf('status'), FIELDS.indexOf('progress_percent')]
 
 function isFinal({ values }: Report): boolean {
   return FINAL_STATUSES.includes(`${values[STATUS]}`)
+}
+
+/** Orders reports of one time: by arrival if that is all we know of it, else by how far the task has got. */
+function tieBreak({ isDated, arrival, values }: Report): bigint {
+  if (!isDated) return arrival
+  const phase = values[STATUS] === 'pending' ? 0 : values[STATUS] === 'stopping' ? 2 : 1
+  return BigInt(phase * 1_000_000 + Math.floor(1000 * Math.min(Math.max(Number(values[PROGRESS]) || 0, 0), 100)))
 }
 
 function compare(one: bigint, other: bigint): number {
@@ -57,7 +64,7 @@ function byRank(one: Report, other: Report): number {
     Number(other.isLive) - Number(one.isLive) ||
     other.ts - one.ts ||
     compare(other.seq, one.seq) ||
-    compare(other.isDated ? 0n : other.arrival, one.isDated ? 0n : one.arrival) ||
+    compare(tieBreak(other), tieBreak(one)) ||
     compare(other.id, one.id)
   )
 }

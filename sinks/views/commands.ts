@@ -26,8 +26,8 @@ const columns = {
   params: own.params,
   data: own.data,
   sent_at: column.nullable(column.time('When the command passed the bridge. Null when it was not seen live.')),
-  updated_at: column.time('When the last message on it arrived. Repeats do not count.'),
-  accept_ms: column.nullable(column.int64('From `sent_at` until `accepted` arrived.')),
+  updated_at: column.time('When the message that gives `status` arrived. Repeats do not count.'),
+  accept_ms: column.nullable(column.int64('From `sent_at` until `accepted` arrived. Null if the outcome came first.')),
   result_ms: column.nullable(column.int64('From `sent_at` until its outcome arrived.')),
 }
 
@@ -47,12 +47,13 @@ const RANK = `multiIf(status IN ${sqlList(OUTCOMES)}, ${OUTCOME_RANK}, status = 
 const LIVE_AT = "if(origin IN ('retained', 'retained_by_receipt'), NULL, received_at)"
 
 const MERGED = `
-SELECT ${DEVICE}, command_id, max(rank) AS top_rank, max(arrival) AS last_arrival,
-  ${['status', 'error_code', 'message'].map((name) => `argMax(${name}, place) AS top_${name}`).join(', ')},
+SELECT ${DEVICE}, command_id, max(rank) AS top_rank,
+  ${['status', 'error_code', 'message', 'arrival'].map((name) => `argMax(${name}, place) AS top_${name}`).join(', ')},
   argMax(tuple(live_at), place).1 AS top_at,
   argMaxIf(command_type, if(status = 'sent', bitShiftLeft(toInt128(1), 100), 0) + place, command_type != '') AS known_type,
   ${['robot_task_id', 'params', 'data'].map((name) => `argMaxIf(${name}, place, ${name} != '') AS known_${name}`).join(',\n  ')},
-  minOrNullIf(live_at, status = 'sent') AS first_sent, minOrNullIf(live_at, status = 'accepted') AS first_accepted
+  minOrNullIf(live_at, status = 'sent') AS first_sent, minOrNullIf(live_at, status = 'accepted') AS first_accepted,
+  ifNull(minOrNullIf(arrival, rank = ${OUTCOME_RANK}) < minIf(arrival, status = 'accepted'), 0) AS is_accepted_late
 FROM (SELECT *, -version AS arrival, ${RANK} AS rank, bitShiftLeft(toInt128(rank), 64) + arrival AS place, ${LIVE_AT} AS live_at
   FROM (${withCommandIds(STORED, READ)}) WHERE command_id != '')
 GROUP BY ${DEVICE}, command_id`
@@ -78,8 +79,8 @@ export const commands: ViewDefinition = {
     params: 'known_params',
     data: 'known_data',
     sent_at: 'first_sent',
-    updated_at: timeOfArrival('last_arrival'),
-    accept_ms: millisecondsBetween('first_sent', 'first_accepted'),
+    updated_at: timeOfArrival('top_arrival'),
+    accept_ms: `if(is_accepted_late, NULL, ${millisecondsBetween('first_sent', 'first_accepted')})`,
     result_ms: `if(top_rank = ${OUTCOME_RANK}, ${millisecondsBetween('first_sent', 'top_at')}, NULL)`,
   })}
 FROM (

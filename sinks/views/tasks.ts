@@ -17,13 +17,17 @@ const LIVE_ARRIVAL = 2n ** 63n
 
 const unsigned = (int64: string): string => `bitXor(toUInt64(${int64}), ${2n ** 63n})`
 
+/** How far the task has got, which orders reports that a robot gave the same time. */
+const ADVANCE = `multiIf(status = 'pending', 0, status = 'stopping', 2, 1) * 1000000
+  + toInt64(1000 * if(progress_percent > 0, least(assumeNotNull(progress_percent), 100), 0))`
+
 /**
  * Four words, the lowest first, as one number: ClickHouse compares tuples ten times slower. The order must equal that
  * of the state stage, in `processors/state/task.ts`.
  */
 const RANK = `reinterpretAsUInt256(concat(${[
   unsigned('event_id'),
-  'if(ifNull(device_ts = ts, 0), 0, arrival)',
+  `if(ifNull(device_ts = ts, 0), toInt64(${ADVANCE}), arrival)`,
   unsigned('ifNull(seq, 0)'),
   'ending',
 ]

@@ -7,7 +7,7 @@ import type { Env } from '../support/cli.ts'
 import { eventually } from '../support/eventually.ts'
 import { orsusRobot } from '../support/orsus-robot.ts'
 import { type Pipeline, startPipeline } from '../support/pipeline.ts'
-import { stateSettled, topicTasks, viewTasks } from '../support/task-state.ts'
+import { expectSameTasks, stateSettled } from '../support/task-state.ts'
 
 const T = Date.now() - 60_000
 const json = (body: unknown) => (response: ServerResponse) => response.end(JSON.stringify(body))
@@ -95,7 +95,7 @@ test('an answer settles the task in the view and the topic, and is marked in the
   expect(await tasksOf('good')).toMatchObject(
     ['completed', 'completed', 'running'].map((status) => ({ status, needs_reconcile: false, progress_percent: 40 })),
   )
-  expect(await topicTasks(pipeline)).toEqual(await viewTasks(pipeline))
+  await expectSameTasks(pipeline)
   expect(await lastSeen()).toEqual(seenBefore)
   const raw = await pipeline.records('raw')
   const marked = raw.filter((record) => record.header(MQTT_HEADER)?.includes('source=reconcile'))

@@ -61,7 +61,8 @@ test('a new writer fences the old one', async () => {
   expect([await write(writers[0], 'first'), await write(writers[0], 'second')]).toEqual([true, true])
   await writers[1].takeOver([0], pipeline.patience)
   expect([await write(writers[1], 'third'), await write(writers[0], 'stale')]).toEqual([true, false])
-  expect((await pipeline.records('task-state')).map(({ key }) => key)).toEqual(['first', 'second', 'third'])
+  const keys = async () => (await pipeline.records('task-state')).map(({ key }) => key)
+  await expect.poll(keys).toEqual(['first', 'second', 'third'])
 })
 
 test('the topic gets compacted, kcat reads it, and a new owner resumes over gaps and an open transaction', async () => {
@@ -96,9 +97,12 @@ test('the topic gets compacted, kcat reads it, and a new owner resumes over gaps
   expect((await startState()).restored).toMatchObject({ partitions: 2, tasks: 2 })
   await producer.disconnect()
   await send(bot.register('b'))
-  const lines = `${await runTool(await kcat(), [...kafka, '-C', '-e', '-q', '-f', '%k %s\\n'])}`.split('\n')
-  const last = lines.findLast((line) => line.startsWith(`${bot.key}/long `)) ?? ''
-  expect(JSON.parse(last.slice(last.indexOf(' ')))).toMatchObject({
+  const lastByKcat = async () => {
+    const lines = `${await runTool(await kcat(), [...kafka, '-C', '-e', '-q', '-f', '%k %s\\n'])}`.split('\n')
+    const last = lines.findLast((line) => line.startsWith(`${bot.key}/long `)) ?? ''
+    return JSON.parse(last.slice(last.indexOf(' ')))
+  }
+  await expect.poll(lastByKcat).toMatchObject({
     ...{ device_id: 'worker', task_id: 'long', task_type: 'navigation', progress_percent: 20, needs_reconcile: true },
     started_at: new Date(T).toISOString(),
   })
@@ -124,19 +128,21 @@ test('an owner that is frozen, replaced and woken leaves no older state', async 
   }
   await frozen.logged(/^restored/, 2)
   await send(progress('woken', 1))
-  expect(await task('woken')).toBeDefined()
+  await expect.poll(() => task('woken')).toBeDefined()
   expect(await task('race')).toMatchObject({ status: 'completed' })
 })
 
-test('after its connections broke, it starts over and loses no report', async () => {
+test('after a refused write it starts over, and neither that nor a crash of Kafka loses a report', async () => {
   const stage = await startState()
+  await new PartitionTransactions(pipeline.kafka, `${pipeline.prefix}.state`).takeOver([0, 1], pipeline.patience)
   await send(progress('woken', 2))
+  await expect.poll(() => task('woken')).toMatchObject({ progress_percent: 2 })
+  expect(await stage.metric('fleetstream_state_restarts_total')).toBe(1)
+
   await servers.kafka[0].kill()
   await pipeline.publish(progress('woken', 3))
   await servers.kafka[0].start()
-  await send()
-  expect(await task('woken')).toMatchObject({ progress_percent: 3 })
-  expect(stage.logs(/^restored/).length).toBeGreaterThan(1)
+  await expect.poll(() => task('woken')).toMatchObject({ progress_percent: 3 })
 })
 
 test('a finished task gets a tombstone, and a replay does not revive it', async () => {

@@ -8,7 +8,7 @@ import { mapOdom } from '../support/messages.ts'
 import { orsusRobot } from '../support/orsus-robot.ts'
 import { type Message, type Pipeline, startPipeline } from '../support/pipeline.ts'
 import { histories, messagesOf, modelTasks } from '../support/task-model.ts'
-import { stateSettled, topicTasks, viewTasks } from '../support/task-state.ts'
+import { expectSameTasks, stateSettled, viewTasks } from '../support/task-state.ts'
 
 const T = Date.now() - 3_600_000
 let pipeline: Pipeline
@@ -47,7 +47,7 @@ const oroPair = (id: string, key: string, value: string) => ({
 })
 
 describe('tasks, in the view and the topic', () => {
-  afterEach(async () => expect(await topicTasks(pipeline)).toEqual(await viewTasks(pipeline)))
+  afterEach(() => expectSameTasks(pipeline))
 
   test('an ending stays, in every order and with repeats, and omitted fields are kept', async () => {
     const bot = orsusRobot('orders')
@@ -75,6 +75,19 @@ describe('tasks, in the view and the topic', () => {
       { task_id: '1970', progress_percent: 11 },
       { task_id: 'future', progress_percent: 2 },
     ])
+  })
+
+  test('of reports with one time, the furthest wins', async () => {
+    const bot = orsusRobot('hasty')
+    const ids = [...'abcdefgh']
+    const reports = (id: string) => [
+      ...[30, 50.5, 50, undefined, -1].map((progress_percent) => bot.task(id, 'running', T, { progress_percent })),
+      bot.task(id, 'pending', T, { progress_percent: 0 }),
+    ]
+    await send(...ids.map(reports), bot.task('a', 'stopping', T))
+    expect(await rowsOf('tasks', bot.id)).toMatchObject(
+      ids.map((id) => ({ status: id === 'a' ? 'stopping' : 'running', progress_percent: 50.5 })),
+    )
   })
 
   test('a reboot casts doubt on a running task, until it ends', async () => {
@@ -133,7 +146,7 @@ describe('commands', () => {
     const submitted = (id: string) => bot.result(id, 'succeeded', { robot_task_id: `task-${id}` })
     await send(
       [bot.command('c1'), bot.result('c1', 'accepted'), submitted('c1'), bot.task('task-c1', 'failed', T)],
-      [bot.command('c2'), bot.task('task-c2', 'failed', T), submitted('c2'), bot.result('c2', 'accepted')],
+      [bot.command('c2'), bot.task('task-c2', 'failed', T), submitted('c2')],
       [bot.command('c3'), bot.command('c3')],
       [bot.command('c4'), bot.result('c4', 'timeout'), bot.result('c4', 'running')],
       [bot.result('c5', 'succeeded'), bot.result('c5', 'failed', { error_code: 'E7' }), bot.result('c5', 'succeeded')],
@@ -145,7 +158,8 @@ describe('commands', () => {
       },
     )
     const number = expect.any(Number)
-    expect(await rowsOf('commands', bot.id)).toMatchObject([
+    const found = await rowsOf('commands', bot.id)
+    expect(found).toMatchObject([
       { protocol: 'oro', command_type: 'ping', status: 'accepted', accept_ms: number },
       { command_id: 'c1', status: 'succeeded', task_status: 'failed', accept_ms: number, result_ms: number },
       { command_id: 'c2', status: 'succeeded', task_status: 'failed', command_type: 'nav.mission.start' },
@@ -154,6 +168,8 @@ describe('commands', () => {
       { command_id: 'c5', status: 'failed', error_code: 'E7', sent_at: null, result_ms: null },
       { command_id: 'c6', status: 'sent', task_status: 'running', robot_task_id: 'other' },
     ])
+    await send(bot.result('c2', 'accepted'))
+    expect(await rowsOf('commands', bot.id)).toEqual(found)
   })
 })
 

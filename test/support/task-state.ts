@@ -1,3 +1,4 @@
+import { expect } from 'vitest'
 import type { Pipeline } from './pipeline.ts'
 
 const byKey = (a, b) => (`${a.device_key}/${a.task_id}` < `${b.device_key}/${b.task_id}` ? -1 : 1)
@@ -13,6 +14,11 @@ export async function topicTasks(pipeline: Pipeline) {
 export async function viewTasks(pipeline: Pipeline) {
   const settings = { date_time_output_format: 'iso' } as const
   return (await pipeline.database.rows('SELECT * FROM tasks', pipeline.patience, { settings })).sort(byKey)
+}
+
+/** It polls, because Kafka shows a transaction only a moment after it has confirmed it. */
+export async function expectSameTasks(pipeline: Pipeline) {
+  await expect.poll(() => topicTasks(pipeline)).toEqual(await viewTasks(pipeline))
 }
 
 /** Waits until all that the broker has confirmed is in ClickHouse and in the state topics. */
