@@ -3,7 +3,8 @@ import { Failure } from '../runtime/errors.ts'
 import { log } from '../runtime/log.ts'
 import { briefly } from '../runtime/outage.ts'
 import { refreshHours } from '../sinks/hours/refresh.ts'
-import { declaredCatalogue, presentCatalogue } from '../sinks/schema/differences.ts'
+import { firstLack } from '../sinks/schema/differences.ts'
+import { refuseNewerSchema } from '../sinks/schema/ledger.ts'
 import { type Context, type HistorySettings, type Job, withContext } from './context.ts'
 import { Marks } from './marks.ts'
 import { endingAt, planRange, type RawRange, type RawRuns, readRange } from './raw-range.ts'
@@ -41,15 +42,11 @@ function reportOf({ read, written, expired }: RewriteCounts, removed: RowCounts,
   }
 }
 
-/** Without this the sink would wait for a dropped table, and the replay for the sink. */
+/** Fails on a schema that this release cannot write to. For a dropped table the sink would wait, and the replay too. */
 export async function requireTables({ database, patience }: Context): Promise<void> {
-  const present = await presentCatalogue(database, patience)
-  for (const [table, columns] of declaredCatalogue()) {
-    const found = present.get(table)
-    const lack = found ? [...columns.keys()].find((name) => !found.has(name)) : undefined
-    if (!found || lack)
-      throw new Failure(`${lack ? `${table}.${lack}` : table} is missing. Run \`fleetstream migrate\` first.`)
-  }
+  await refuseNewerSchema(database, patience)
+  const lack = await firstLack(database, patience)
+  if (lack) throw new Failure(`${lack} is missing. Run \`fleetstream migrate\` first.`)
 }
 
 /** Makes the stored rows of these records exactly what today's decoders yield. The decode stage must be past them. */

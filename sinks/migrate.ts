@@ -3,7 +3,7 @@ import { clickhouseErrorType, clickhouseSettings, type Database, withDatabase } 
 import { type KafkaLink, withKafka } from '../runtime/kafka/link.ts'
 import { replicationSettings } from '../runtime/kafka/replication.ts'
 import { kafkaSettings } from '../runtime/kafka/settings.ts'
-import { createTopics, growTopic, listPartitions, listTopics } from '../runtime/kafka/topics.ts'
+import { createTopics, growTopic, listPartitions } from '../runtime/kafka/topics.ts'
 import { log } from '../runtime/log.ts'
 import type { Patience } from '../runtime/outage.ts'
 import { integer } from '../runtime/parsers.ts'
@@ -12,7 +12,7 @@ import { declaredCatalogue, presentCatalogue } from './schema/differences.ts'
 import { CREATE_LEDGER, markApplied, readLedger, refuseNewerSchema } from './schema/ledger.ts'
 import { allSteps } from './schema/migrations.ts'
 import { refuseSplitData } from './schema/replicas.ts'
-import { DEFAULT_PARTITIONS, topicDefinitions } from './schema/topics.ts'
+import { DEFAULT_PARTITIONS, eventPartitions, topicDefinitions } from './schema/topics.ts'
 
 export const migrateSettings = {
   ...kafkaSettings,
@@ -31,10 +31,7 @@ export function createDatabase(name: string): string {
 
 async function migrateTopics(link: KafkaLink, settings: MigrateSettings, patience: Patience): Promise<string[]> {
   const { TOPIC_PREFIX: prefix, KAFKA_PARTITIONS: wanted } = settings
-  const events = topicName(prefix, 'events')
-  const hasEvents = (await listTopics(link, patience)).includes(events)
-  const eventPartitions = hasEvents ? (await listPartitions(link, events, patience)).length : undefined
-  const definitions = topicDefinitions(prefix, wanted ?? DEFAULT_PARTITIONS, eventPartitions)
+  const definitions = topicDefinitions(prefix, wanted ?? DEFAULT_PARTITIONS, await eventPartitions(link, patience))
   const created = await createTopics(link, definitions, patience, settings.KAFKA_REPLICATION_FACTOR)
   if (created.length > 0) log.info({ topics: created }, 'created topics')
 

@@ -7,11 +7,8 @@ import { changeTopicConfig, listPartitions, offsetsAt, topicConfig } from '../ru
 import type { Patience } from '../runtime/outage.ts'
 import { durationText, list, spanMs, text } from '../runtime/parsers.ts'
 import { optionalSetting, type Parser, type SettingValues } from '../runtime/settings.ts'
-import { FOR_EVER, readRetention, setRetention } from './schema/retention.ts'
+import { FOR_EVER, LONGEST_MS, readRetention, retentionStatements } from './schema/retention.ts'
 import { storageName } from './schema/storage.ts'
-
-/** ClickHouse's TTL arithmetic ends in 2106. */
-const LONGEST_MS = 18_250 * 24 * 3600 * 1000
 
 const span: Parser<number> = (value) => {
   const milliseconds = value === 'forever' ? FOR_EVER : spanMs(value)
@@ -56,6 +53,23 @@ export const retentionSettings = {
   ),
 }
 
+export type RetentionSettings = SettingValues<typeof retentionSettings>
+
+/** The topics whose retention is given, by name. */
+export function topicSpans(
+  prefix: string,
+  { RETENTION_RAW, RETENTION_DERIVED }: RetentionSettings,
+): Map<string, number> {
+  const spans = new Map<string, number>()
+  if (RETENTION_RAW) spans.set(topicName(prefix, 'raw'), RETENTION_RAW)
+  if (RETENTION_DERIVED) for (const kind of DERIVED_TOPICS) spans.set(topicName(prefix, kind), RETENTION_DERIVED)
+  return spans
+}
+
+export function retentionConfig(milliseconds: number): Record<string, string> {
+  return { 'retention.ms': `${milliseconds === FOR_EVER ? -1 : milliseconds}` }
+}
+
 export interface RetentionChange {
   /** The topic or table. */
   readonly name: string
@@ -96,21 +110,17 @@ async function recordsBefore(link: KafkaLink, topic: string, time: number, patie
 export async function planRetention(
   link: KafkaLink,
   database: Database,
-  settings: SettingValues<typeof retentionSettings>,
+  settings: RetentionSettings,
   patience: Patience,
 ): Promise<RetentionChange[]> {
   const changes: RetentionChange[] = []
 
-  for (const kind of ['raw', ...DERIVED_TOPICS] as const) {
-    const wanted = kind === 'raw' ? settings.RETENTION_RAW : settings.RETENTION_DERIVED
-    if (wanted === undefined) continue
-    const name = topicName(link.settings.TOPIC_PREFIX, kind)
+  for (const [name, wanted] of topicSpans(link.settings.TOPIC_PREFIX, settings)) {
     const configured = Number((await topicConfig(link, name, patience)).get('retention.ms'))
     const present = configured < 0 ? FOR_EVER : configured
     if (present === wanted) continue
-    const config = { 'retention.ms': `${wanted === FOR_EVER ? -1 : wanted}` }
     const count = (time: number): Promise<number> => recordsBefore(link, name, time, patience)
-    const apply = (): Promise<void> => changeTopicConfig(link, name, config, patience)
+    const apply = (): Promise<void> => changeTopicConfig(link, name, retentionConfig(wanted), patience)
     changes.push(await change({ name, shown: `The topic ${name}`, unit: 'records' }, { present, wanted }, count, apply))
   }
 
@@ -122,7 +132,9 @@ export async function planRetention(
       const sql = `SELECT count() AS n FROM ${name} FINAL WHERE received_at < fromUnixTimestamp64Milli({time:Int64})`
       return Number((await database.rows<{ n: number }>(sql, patience, { params: { time } }))[0]?.n)
     }
-    const apply = (): Promise<void> => database.execute(setRetention(name, wanted), patience)
+    const apply = async (): Promise<void> => {
+      for (const statement of retentionStatements(name, wanted)) await database.execute(statement, patience)
+    }
     const subject = { name, shown: viewNames(table).join(' and '), unit: 'rows' }
     changes.push(await change(subject, { present, wanted }, count, apply))
   }

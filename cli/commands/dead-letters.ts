@@ -51,7 +51,7 @@ function describeList({ byReason, letters }: LetterList): string[] {
   if (total === 0) return ['No dead letters match.']
   return [
     ...letters.flatMap(letterLines),
-    `${counted(total, 'dead letter')}${letters.length < total ? `, of which the latest ${letters.length} are shown` : ''}:`,
+    `${counted(total, 'dead letter')}${letters.length < total ? ` (${letters.length} shown; --limit shows more)` : ''}:`,
     ...columns(Object.entries(byReason).map(([reason, count]) => ['', count, reason])),
   ]
 }

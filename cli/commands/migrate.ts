@@ -1,5 +1,4 @@
 import { Option } from 'commander'
-import { topicName } from '../../proto/topics.ts'
 import { withDatabase } from '../../runtime/clickhouse.ts'
 import { Failure, UsageError } from '../../runtime/errors.ts'
 import { withKafka } from '../../runtime/kafka/link.ts'
@@ -10,9 +9,8 @@ import { shutdownSignal } from '../../runtime/shutdown.ts'
 import { sqlScript, topicScript } from '../../sinks/definitions.ts'
 import { migrate, migrateSettings } from '../../sinks/migrate.ts'
 import { planRetention, retentionSettings } from '../../sinks/retention.ts'
-import { databaseDifferences, topicDifferences } from '../../sinks/schema/differences.ts'
+import { databaseDifferences, firstLack, topicDifferences } from '../../sinks/schema/differences.ts'
 import { refuseSplitData } from '../../sinks/schema/replicas.ts'
-import { topicDefinitions } from '../../sinks/schema/topics.ts'
 import { type Define, useSettings } from '../command.ts'
 
 /** Servers that were started together with the migration may still be coming up. */
@@ -34,15 +32,10 @@ function script(settings: Values, part: NonNullable<Options['print']>): string {
 }
 
 async function check(settings: Values, patience: Patience): Promise<void> {
-  // Only raw grows after it was made.
-  const raw = topicName(settings.TOPIC_PREFIX, 'raw')
-  const definitions = topicDefinitions(settings.TOPIC_PREFIX, 1).map((topic) =>
-    topic.name === raw ? { ...topic, partitions: settings.KAFKA_PARTITIONS ?? 1 } : topic,
-  )
   const differences = await withKafka(settings, (link) =>
     withDatabase(settings, async (database) => {
       const found = [
-        ...(await topicDifferences(link, definitions, patience)),
+        ...(await topicDifferences(link, settings.KAFKA_PARTITIONS ?? 1, patience)),
         ...(await databaseDifferences(database, patience)),
       ]
       if (found.length > 0) return found
@@ -58,6 +51,12 @@ async function upgrade(settings: Values, confirmed: boolean, patience: Patience)
   const created = await migrate(settings, patience)
   await withKafka(settings, (link) =>
     withDatabase(settings, async (database) => {
+      const lack = await firstLack(database, patience)
+      if (lack) {
+        throw new Failure(
+          `${lack} is missing, and no migration adds it. Add it as \`fleetstream migrate --print sql\` declares it.`,
+        )
+      }
       const changes = await planRetention(link, database, settings, patience)
       for (const { summary } of changes) console.log(summary)
       if (!confirmed && changes.some(({ name, shortens }) => shortens && !created.includes(name))) {

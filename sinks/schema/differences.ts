@@ -1,11 +1,13 @@
+import { topicName } from '../../proto/topics.ts'
 import { clickhouseErrorType, type Database } from '../../runtime/clickhouse.ts'
 import type { KafkaLink } from '../../runtime/kafka/link.ts'
-import { listPartitions, listTopics, type TopicDefinition, topicConfig } from '../../runtime/kafka/topics.ts'
+import { listPartitions, listTopics, topicConfig } from '../../runtime/kafka/topics.ts'
 import type { Patience } from '../../runtime/outage.ts'
 import { views } from '../views/index.ts'
 import { readLedger } from './ledger.ts'
 import { allSteps } from './migrations.ts'
 import { declaredStorage } from './storage.ts'
+import { eventPartitions, STATE_TOPICS, topicDefinitions } from './topics.ts'
 
 /** Column types by name, per table or view. */
 export type Catalogue = Map<string, Map<string, string>>
@@ -37,6 +39,17 @@ export async function presentCatalogue(database: Database, patience: Patience): 
   return catalogue
 }
 
+/** The first declared table, view or `table.column` that the database lacks. */
+export async function firstLack(database: Database, patience: Patience): Promise<string | undefined> {
+  const present = await presentCatalogue(database, patience)
+  for (const [table, columns] of declaredCatalogue()) {
+    const found = present.get(table)
+    if (!found) return table
+    for (const name of columns.keys()) if (!found.has(name)) return `${table}.${name}`
+  }
+  return undefined
+}
+
 /** What the database lacks. Tables and columns of the operator's, or of a later release, are no difference. */
 export async function databaseDifferences(database: Database, patience: Patience): Promise<string[]> {
   const present = await presentCatalogue(database, patience)
@@ -63,20 +76,22 @@ export async function databaseDifferences(database: Database, patience: Patience
 /** Retention is the operator's choice, so it is no difference. */
 const BINDING_SETTINGS = ['cleanup.policy', 'message.timestamp.type', 'max.message.bytes']
 
-export async function topicDifferences(
-  link: KafkaLink,
-  definitions: readonly TopicDefinition[],
-  patience: Patience,
-): Promise<string[]> {
+/** Raw may have more than `rawPartitions`. The state topics must have as many as the events topic. */
+export async function topicDifferences(link: KafkaLink, rawPartitions: number, patience: Patience): Promise<string[]> {
+  const prefix = link.settings.TOPIC_PREFIX
   const existing = await listTopics(link, patience)
+  const events = await eventPartitions(link, patience)
+  const stateTopics = STATE_TOPICS.map((kind) => topicName(prefix, kind))
   const differences: string[] = []
-  for (const { name, partitions, config } of definitions) {
+  for (const { name, config } of topicDefinitions(prefix, rawPartitions)) {
     if (!existing.includes(name)) {
       differences.push(`The topic ${name} is missing.`)
       continue
     }
     const found = (await listPartitions(link, name, patience)).length
-    if (found < partitions) differences.push(`The topic ${name} has ${found} partitions, not ${partitions}.`)
+    let partitions = name === topicName(prefix, 'raw') ? Math.max(found, rawPartitions) : found
+    if (stateTopics.includes(name)) partitions = events ?? found
+    if (found !== partitions) differences.push(`The topic ${name} has ${found} partitions, not ${partitions}.`)
     const present = await topicConfig(link, name, patience)
     for (const key of BINDING_SETTINGS) {
       const [wanted, value] = [config[key], present.get(key)]

@@ -5,6 +5,8 @@ import type { Patience } from '../../runtime/outage.ts'
 import { storageName } from './storage.ts'
 
 export const FOR_EVER = Number.POSITIVE_INFINITY
+/** ClickHouse's TTL arithmetic ends in 2106. */
+export const LONGEST_MS = 18_250 * 24 * 3600 * 1000
 
 const TTL = /\bTTL toDateTime\(received_at\) \+ toIntervalSecond\((\d+)\)/
 
@@ -22,6 +24,15 @@ export async function readRetention(database: Database, patience: Patience): Pro
 
 /** By arrival and per row: a robot's clock, which decides the partition, must not make its rows expire. */
 export function setRetention(storage: string, milliseconds: number): string {
-  if (milliseconds === FOR_EVER) return `ALTER TABLE ${storage} REMOVE TTL`
   return `ALTER TABLE ${storage} MODIFY TTL toDateTime(received_at) + toIntervalSecond(${Math.ceil(milliseconds / 1000)})`
+}
+
+/** Statements that can be run again. They do not wait for the deletion, which can take hours. */
+export function retentionStatements(storage: string, milliseconds: number): string[] {
+  if (milliseconds !== FOR_EVER) return [`${setRetention(storage, milliseconds)} SETTINGS alter_sync = 0`]
+  // ClickHouse refuses to remove a TTL that is not there.
+  return [
+    `${setRetention(storage, LONGEST_MS)} SETTINGS materialize_ttl_after_modify = 0`,
+    `ALTER TABLE ${storage} REMOVE TTL`,
+  ]
 }

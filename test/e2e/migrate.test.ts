@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { clickhouseSettings, withDatabase } from '../../runtime/clickhouse.ts'
-import { changeTopicConfig, topicConfig } from '../../runtime/kafka/topics.ts'
+import { changeTopicConfig, growTopic, topicConfig } from '../../runtime/kafka/topics.ts'
 import { readSettings } from '../../runtime/settings.ts'
 import { declaredStorage } from '../../sinks/schema/storage.ts'
 import { Fleetstream, fleetstream } from '../support/cli.ts'
@@ -47,23 +47,34 @@ describe('migrate', () => {
 
   test('the printed SQL makes a whole database; --check names what differs, and a dropped table comes back', async () => {
     const pipeline = unmigrated()
-    const nowhere = { KAFKA_BROKERS: '127.0.0.1:1', CLICKHOUSE_URL: 'http://127.0.0.1:1' }
+    const retention = { RETENTION_RAW: '2d', RETENTION_VIEWS: 'logs=1d,all=forever' }
+    const nowhere = { KAFKA_BROKERS: '127.0.0.1:1', CLICKHOUSE_URL: 'http://127.0.0.1:1', ...retention }
     const { stdout: topics } = await pipeline.cli(['migrate', '--print', 'topics'], nowhere)
     expect(topics).toMatch(new RegExp(`--topic ${pipeline.prefix}.raw --partitions 3 .*--config retention.ms=-1`))
+    expect(topics).toContain(`--entity-name ${pipeline.prefix}.raw --add-config retention.ms=172800000`)
     const { stdout: sql } = await pipeline.cli(['migrate', '--print', 'sql'], nowhere)
     await runSql(pipeline, sql.split(/;\n/).filter(Boolean))
 
     const missing = (await pipeline.cli(['migrate', '--check'])).stdout.trim().split('\n')
     expect(missing).toEqual([...topics.matchAll(/--topic (\S+)/g)].map(([, name]) => `The topic ${name} is missing.`))
-    expect((await pipeline.cli(['migrate'])).stderr).not.toMatch(/migrated/)
+    expect(await pipeline.cli(['migrate'], retention)).toMatchObject({
+      stdout: expect.stringMatching(/^The topic \S+raw: forever becomes 2d[^\n]*\n$/),
+      stderr: expect.not.stringMatching(/migrated/),
+    })
 
     await runSql(pipeline, ['DROP TABLE stored_alarms', 'ALTER TABLE stored_telemetry DROP COLUMN yaw'])
     await changeTopicConfig(pipeline.kafka, pipeline.topic('raw'), { 'max.message.bytes': '999999' }, pipeline.patience)
+    await growTopic(pipeline.kafka, pipeline.topic('events'), 4, pipeline.patience)
     const { code, stdout } = await pipeline.cli(['migrate', '--check'], { KAFKA_PARTITIONS: '5' })
     expect(code).toBe(1)
     for (const difference of ['stored_alarms is missing', 'no column yaw', 'bytes=999999', '3 partitions, not 5']) {
       expect(stdout).toContain(difference)
     }
+    expect(stdout).toContain('task-state has 3 partitions, not 4')
+    expect(await pipeline.cli(['migrate'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('stored_telemetry.yaw is missing, and no migration adds it'),
+    })
     await pipeline.execute('DROP TABLE stored_telemetry')
     await pipeline.migrate()
     expect([await pipeline.count('alarms'), await pipeline.count('poses')]).toEqual([0, 0])
@@ -115,12 +126,8 @@ describe('migrate', () => {
 describe('two releases', () => {
   test('a column is added under load, with the sink older and then newer than the processor', async () => {
     const later = laterRelease()
-    // Its decoders leave the column out, so its rows get this default, and the older release's get ClickHouse's.
-    later.replace(
-      'proto/records/tables/telemetry.js',
-      'has_pose:',
-      "writer: { ...column.text(''), empty: 'later' }, has_pose:",
-    )
+    later.replace('proto/records/tables/telemetry.js', 'has_pose:', "writer: column.text(''), has_pose:")
+    later.replace('processors/decode/stamp.js', 'row.values', "{ ...row.values, writer: 'later' }")
     later.replace('proto/records/tables/telemetry.js', "'yaw', ", "'yaw', 'writer', ")
     later.addMigration('writer', 'ALTER TABLE stored_telemetry ADD COLUMN IF NOT EXISTS writer String;\n')
     const pipeline = await startPipeline({ stages: ['bridge', 'process', 'sink'] })
@@ -167,8 +174,8 @@ describe('two releases', () => {
     later.addMigration('new-keys', '-- breaking\nSELECT 1;\n')
     const pipeline = unmigrated()
     expect((await fleetstream(['migrate'], pipeline.env, later)).code).toBe(0)
-    for (const command of ['sink', 'run', 'migrate']) {
-      const { code, stderr } = await pipeline.cli([command])
+    for (const command of ['sink', 'run', 'migrate', 'replay --from 1h', 'dead-letters redrive']) {
+      const { code, stderr } = await pipeline.cli(command.split(' '))
       expect(code).toBe(1)
       expect(stderr).toMatch(/new-keys, which this release cannot serve/)
     }

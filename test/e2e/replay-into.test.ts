@@ -83,7 +83,7 @@ test('a dropped database is rebuilt with every view equal, as a copy and in plac
     })
     expect(await contents(copy)).toEqual(original)
   }
-  expect(await taskState(copy)).toEqual(await taskState(live))
+  await expect.poll(() => taskState(copy)).toEqual(await taskState(live))
   expect(await ends()).toEqual(endsBefore)
 
   await live.migrate()

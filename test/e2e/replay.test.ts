@@ -8,6 +8,7 @@ import { keyValues } from '../../proto/records/tables/key-values.ts'
 import { arrival, changedDecoders, cliJson, jobOn, writeRaw } from '../support/history.ts'
 import { mapOdom } from '../support/messages.ts'
 import { type Pipeline, startPipeline } from '../support/pipeline.ts'
+import { topicTasks } from '../support/task-state.ts'
 
 const HOUR = 3_600_000
 const T = Date.now() - 5 * 24 * HOUR
@@ -216,7 +217,7 @@ test('task events that were missing reach the task-state topic', async () => {
     row(taskEvents, { ...empty, task_id: 'found', status: 'running' }, one.time),
   ])
   await replayOf('tasks', withTask)
-  expect((await pipeline.records('task-state')).map((record) => record.key)).toEqual([`${key('tasks')}/found`])
+  await expect.poll(() => topicTasks(pipeline)).toMatchObject([{ device_id: 'tasks', task_id: 'found' }])
   expect(await pipeline.query('SELECT task_id, status FROM tasks')).toEqual([{ task_id: 'found', status: 'running' }])
 })
 
