@@ -88,6 +88,13 @@ describe.skipIf(!process.env.CI && !executablePath)('in Chromium (skipped where 
     await text('#tasks').toContain(`${MARKUP} · t1`)
     await text('#dead-letters').toMatch(/malformed_json\s+1\s/)
     await expect.poll(() => page.locator('#map').getAttribute('data-robots')).toBe('1')
+    const markerColour = `{
+      const map = document.querySelector('#map')
+      const [red, green, blue] = map.getContext('2d').getImageData(map.width / 2, map.height / 2, 1, 1).data
+      'rgb(' + [red, green, blue].join(', ') + ')'
+    }`
+    const listColour = await page.evaluate("getComputedStyle(document.querySelector('#robots .busy')).color")
+    await expect.poll(() => page.evaluate(markerColour)).toBe(listColour)
     await page.locator('#map').click()
     await text('#timeline').toContain(`version ${MARKUP}`)
     expect([await page.title(), await page.locator('img').count()]).toEqual(['fleetstream', 0])
