@@ -44,13 +44,13 @@ WHERE ${heartbeats.flag} = 0 AND kind != 'heartbeat' AND ${visibleRows(deviceEve
     'task_events',
     "'task'",
     'task_id',
-    words('task_type', 'task_id', 'status', "concat(round(progress_percent), '%')", labelled('(', 'error_msg', ')')),
+    words('status', "concat(round(progress_percent), '%')", labelled('(', 'error_msg', ')'), 'task_type', 'task_id'),
   ),
   entries(
     'command_events',
     "'command'",
     'command_id',
-    words('command_type', 'command_id', 'status', 'error_code', labelled('(', 'message', ')')),
+    words('status', 'error_code', labelled('(', 'message', ')'), 'command_type', 'command_id'),
   ),
   entries(
     'alarms',

@@ -285,8 +285,8 @@ test('timeline lists each kind of event once, and no heartbeat', async () => {
   await arrive(pipeline, [...story, ...story, at(20, bot.will('a', 1, { reason: 'shutdown' }))])
   expect(await rows(`${since('ts')}, kind, subject, summary`, 'timeline', 'story')).toEqual([
     [0, 'register', 'a', 'register boot a version 2.1'],
-    [2, 'command', 'c1', 'nav.mission.start c1 sent'],
-    [3, 'task', 't1', 'navigation t1 failed (blocked)'],
+    [2, 'command', 'c1', 'sent nav.mission.start c1'],
+    [3, 'task', 't1', 'failed (blocked) navigation t1'],
     [4, 'alarm', 'E1', 'error E1 (Hot)'],
     [9, 'event', 'door', 'door = open'],
     [20, 'offline', 'a', 'offline (shutdown) boot a'],

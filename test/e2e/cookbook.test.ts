@@ -190,8 +190,8 @@ const checks: Record<string, (sql: string) => Promise<void>> = {
   async 'An incident'(sql) {
     await arrive(pipeline, incident)
     expect(await pipeline.query(sql)).toEqual([
-      { ts: '2026-11-13 13:01:55.000', kind: 'task', summary: 't running' },
-      { ts: '2026-11-13 13:02:00.000', kind: 'task', summary: 't failed' },
+      { ts: '2026-11-13 13:01:55.000', kind: 'task', summary: 'running t' },
+      { ts: '2026-11-13 13:02:00.000', kind: 'task', summary: 'failed t' },
     ])
     await pipeline.execute(`DELETE FROM stored_task_events WHERE device_key = '${amr.key}'`)
   },
