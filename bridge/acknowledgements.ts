@@ -21,7 +21,8 @@ export class Acknowledgements {
   send(): void {
     if (!this.#connection?.writable) return
     const bytes = Buffer.allocUnsafe(4 * this.#packets.length)
-    for (const [index, packet] of this.#packets.entries()) bytes.writeUInt32BE(packet, 4 * index)
+    let at = 0
+    for (const packet of this.#packets) at = bytes.writeUInt32BE(packet, at)
     this.#connection.write(bytes)
   }
 }

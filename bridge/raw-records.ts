@@ -5,7 +5,7 @@ import { type Masker, maskerOf, type ProtocolContract } from '../proto/protocol.
 import { ARRIVALS_PER_MILLISECOND, headerStart, MASKED_FIELD, MQTT_HEADER, stubFields } from '../proto/raw.ts'
 import { BoundedCache } from '../runtime/bounded-cache.ts'
 import { type Header, recordSize } from '../runtime/kafka/batch-writer.ts'
-import { partitionFor } from '../runtime/kafka/partitioner.ts'
+import { keyHash } from '../runtime/kafka/partitioner.ts'
 import type { Outbox } from '../runtime/kafka/producer.ts'
 import { log } from '../runtime/log.ts'
 import type { Message } from './message-reader.ts'
@@ -60,13 +60,16 @@ class CountingHeader {
 /** Turns MQTT messages into raw records: masked, stamped with a receipt, and stubbed when too large. */
 export class RawRecords {
   readonly #facts: CountingHeader[]
-  readonly #maskers: BoundedCache<Masker | null>
+  readonly #topics: BoundedCache<{ readonly masker: Masker | undefined; readonly hash: number }>
   #arrivals = 0
   #clock = 0
 
   constructor(protocols: readonly ProtocolContract[]) {
     const limits = { entries: MOST_TOPICS, keyLength: MAX_TOPIC_LENGTH }
-    this.#maskers = new BoundedCache(limits, (topic) => maskerOf(protocols, topic) ?? null)
+    this.#topics = new BoundedCache(limits, (topic) => ({
+      masker: maskerOf(protocols, topic),
+      hash: keyHash(Buffer.from(topic)),
+    }))
     const run = randomBytes(6).toString('hex')
     this.#facts = Array.from(
       { length: 12 },
@@ -77,8 +80,8 @@ export class RawRecords {
 
   append(packet: Message, outbox: Outbox): void {
     const key = packet.topicBytes ?? Buffer.from(packet.topic)
-    const partition = partitionFor(key, outbox.topic.partitions)
-    const masker = this.#maskers.get(packet.topic)
+    const { masker, hash } = this.#topics.get(packet.topic)
+    const partition = hash % outbox.topic.partitions
     const original = packet.payload as Buffer
     const payload = masker ? masker(original) : original
     const receivedAt = this.#tick()
