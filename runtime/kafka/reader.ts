@@ -11,6 +11,9 @@ import { offsetsAt, type Position } from './topics.ts'
 const FETCH_BYTES = 1024 * 1024
 const WORTHWHILE_BYTES = FETCH_BYTES / 2
 const OFFSET_OUT_OF_RANGE = 1
+/** After this long with no record, a fetch waits longer, but only for its first byte. Empty fetches are all idle CPU. */
+const QUIET_MS = 2000
+const QUIET_WAIT_MS = 500
 
 export const expiredRecords = counter('kafka_expired_records', 'Records that Kafka deleted before they were read.', [
   'topic',
@@ -38,6 +41,7 @@ export class PartitionReader {
   /** A partition that was just served moves to the back, so that none starves. */
   readonly #progress = new Map<string, Progress>()
   #behind = true
+  #lastRecordAt = performance.now()
 
   /** When it has caught up, a fetch gathers records for `lingerMs`. */
   constructor(link: KafkaLink, ranges: readonly Range[], lingerMs = 100) {
@@ -61,12 +65,16 @@ export class PartitionReader {
       const answers = await this.#link.use(patience, (session) => this.#fetch(session, unfinished))
       const fetched = answers.flatMap((answer) => this.#advance(answer) ?? [])
       this.#behind = fetched.some(({ behind }) => behind > 0)
+      if (fetched.length > 0) this.#lastRecordAt = performance.now()
       yield fetched
     }
   }
 
   async #fetch(session: KafkaSession, partitions: Progress[]): Promise<FetchedBytes[]> {
-    const limits = { maxWaitTime: this.#behind ? 0 : this.#lingerMs, minBytes: WORTHWHILE_BYTES, maxBytes: FETCH_BYTES }
+    const isQuiet = !this.#behind && performance.now() - this.#lastRecordAt > QUIET_MS
+    const limits = isQuiet
+      ? { maxWaitTime: QUIET_WAIT_MS, minBytes: 1, maxBytes: FETCH_BYTES }
+      : { maxWaitTime: this.#behind ? 0 : this.#lingerMs, minBytes: WORTHWHILE_BYTES, maxBytes: FETCH_BYTES }
     const answers = (await askLeaders(session, partitions, (leader, led) => fetch(leader, led, limits))).flat()
     const refused = answers.find(({ errorCode }) => errorCode !== 0 && errorCode !== OFFSET_OUT_OF_RANGE)
     if (refused) throw errorFromCode(refused.errorCode)
