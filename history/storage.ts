@@ -1,5 +1,6 @@
 import { tables } from '../proto/records/index.ts'
 import type { Table } from '../proto/records/table.ts'
+import { INDEXED_KEY } from '../sinks/schema/key.ts'
 import { readRetention } from '../sinks/schema/retention.ts'
 import { storageName } from '../sinks/schema/storage.ts'
 import type { Context } from './context.ts'
@@ -45,6 +46,6 @@ export const RAW_RECORD = 'received_at, raw_partition, raw_offset'
 
 /** The rows at the keys that `source` (`FROM ...`) holds, found through the storage key. */
 export function atKeys(source: string): string {
-  return `indexHint((toDate(key_ts), device_key, key_ts) IN (SELECT toDate(key_ts), device_key, key_ts ${source}))
+  return `indexHint((${INDEXED_KEY}) IN (SELECT ${INDEXED_KEY} ${source}))
     AND (${ROW_KEY}) IN (SELECT ${ROW_KEY} ${source})`
 }

@@ -98,7 +98,7 @@ function summaryChunks(touches: readonly Touch[], table: Table): TouchedHour[][]
       if (!byDay.get(day)?.push({ device_key, hour })) byDay.set(day, [{ device_key, hour }])
     }
   }
-  // Rows are stored by day and device, so neighbours in that order are read together.
+  // Rows are stored by period and device, so neighbours in that order are read together.
   const byDevice = (a: TouchedHour, b: TouchedHour): number =>
     Number(a.device_key > b.device_key) - Number(a.device_key < b.device_key)
   return [...byDay.values()].flatMap((hours) => chunks(hours.sort(byDevice), SUMMARY_HOURS))

@@ -35,13 +35,14 @@ CREATE TABLE IF NOT EXISTS stored_telemetry (
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_telemetry TO stored_activity AS
 SELECT 'telemetry' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -71,13 +72,14 @@ CREATE TABLE IF NOT EXISTS stored_alarms (
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_alarms TO stored_activity AS
 SELECT 'alarms' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -113,13 +115,14 @@ CREATE TABLE IF NOT EXISTS stored_command_events (
   reply_to String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_command_events TO stored_activity AS
 SELECT 'command_events' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -156,14 +159,15 @@ CREATE TABLE IF NOT EXISTS stored_device_events (
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   is_beat UInt8 MATERIALIZED kind = 'heartbeat' AND seq IS NOT NULL AND boot_id != '',
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1,
   PROJECTION summary (SELECT is_beat, device_key, protocol, region, tenant_id, device_id, boot_id, max(version), max(tuple(ifNull(seq, 0), version, inserted_at, health, sw_version, ip)) GROUP BY is_beat, device_key, protocol, region, tenant_id, device_id, boot_id)
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (is_beat, toDate(key_ts), device_key, key_ts)
-ORDER BY (is_beat, toDate(key_ts), device_key, key_ts, event_id)
+PRIMARY KEY (is_beat, intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (is_beat, intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id)
 SETTINGS deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'rebuild';
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_device_events TO stored_activity AS
@@ -200,14 +204,15 @@ CREATE TABLE IF NOT EXISTS stored_task_events (
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   task_hash UInt64 MATERIALIZED cityHash64(device_key, task_id) CODEC(LZ4),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1,
   INDEX by_task task_id TYPE bloom_filter(0.001) GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_task_events TO stored_activity AS
 SELECT 'task_events' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -240,13 +245,14 @@ CREATE TABLE IF NOT EXISTS stored_key_values (
   is_event Bool CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_key_values TO stored_activity AS
 SELECT 'key_values' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -276,13 +282,14 @@ CREATE TABLE IF NOT EXISTS stored_gps_fixes (
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_gps_fixes TO stored_activity AS
 SELECT 'gps_fixes' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -315,13 +322,14 @@ CREATE TABLE IF NOT EXISTS stored_laser_configs (
   beam_count Int32 CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_laser_configs TO stored_activity AS
 SELECT 'laser_configs' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -351,13 +359,14 @@ CREATE TABLE IF NOT EXISTS stored_laser_scans (
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_laser_scans TO stored_activity AS
 SELECT 'laser_scans' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -395,13 +404,14 @@ CREATE TABLE IF NOT EXISTS stored_maps (
   png String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_maps TO stored_activity AS
 SELECT 'maps' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -431,13 +441,14 @@ CREATE TABLE IF NOT EXISTS stored_odometry (
   is_reset Bool CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_odometry TO stored_activity AS
 SELECT 'odometry' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -465,13 +476,14 @@ CREATE TABLE IF NOT EXISTS stored_paths (
   frame_id LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_paths TO stored_activity AS
 SELECT 'paths' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -501,13 +513,14 @@ CREATE TABLE IF NOT EXISTS stored_batteries (
   temperature Nullable(Float64) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_batteries TO stored_activity AS
 SELECT 'batteries' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -536,13 +549,14 @@ CREATE TABLE IF NOT EXISTS stored_diagnostics (
   details Map(String, String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_diagnostics TO stored_activity AS
 SELECT 'diagnostics' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -568,13 +582,14 @@ CREATE TABLE IF NOT EXISTS stored_diagnostics_status (
   level_name LowCardinality(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_diagnostics_status TO stored_activity AS
 SELECT 'diagnostics_status' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -601,13 +616,14 @@ CREATE TABLE IF NOT EXISTS stored_module_options (
   options Array(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_module_options TO stored_activity AS
 SELECT 'module_options' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -635,13 +651,14 @@ CREATE TABLE IF NOT EXISTS stored_module_states (
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_module_states TO stored_activity AS
 SELECT 'module_states' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -667,13 +684,14 @@ CREATE TABLE IF NOT EXISTS stored_robot_requests (
   arguments Array(String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_robot_requests TO stored_activity AS
 SELECT 'robot_requests' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -702,13 +720,14 @@ CREATE TABLE IF NOT EXISTS stored_ros_monitor (
   value String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_ros_monitor TO stored_activity AS
 SELECT 'ros_monitor' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -748,13 +767,14 @@ CREATE TABLE IF NOT EXISTS stored_system_stats (
   rx_bytes_by_interface Map(String, Int64) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_system_stats TO stored_activity AS
 SELECT 'system_stats' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -789,13 +809,14 @@ CREATE TABLE IF NOT EXISTS stored_files (
   properties Map(String, String) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_files TO stored_activity AS
 SELECT 'files' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -824,13 +845,14 @@ CREATE TABLE IF NOT EXISTS stored_images (
   image String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_images TO stored_activity AS
 SELECT 'images' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -859,13 +881,14 @@ CREATE TABLE IF NOT EXISTS stored_logs (
   lines_skipped Bool CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_logs TO stored_activity AS
 SELECT 'logs' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -893,13 +916,14 @@ CREATE TABLE IF NOT EXISTS stored_text_files (
   file_bytes Nullable(Int32) CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_text_files TO stored_activity AS
 SELECT 'text_files' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -927,13 +951,14 @@ CREATE TABLE IF NOT EXISTS stored_dead_letters (
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_dead_letters TO stored_activity AS
 SELECT 'dead_letters' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -959,13 +984,14 @@ CREATE TABLE IF NOT EXISTS stored_other_messages (
   payload String CODEC(ZSTD(1)),
   inserted_at DateTime64(3, 'UTC') DEFAULT now64(3) CODEC(Delta, ZSTD(1)),
   INDEX by_ts ts TYPE minmax GRANULARITY 1,
+  INDEX by_device device_id TYPE minmax GRANULARITY 1,
   INDEX by_insert inserted_at TYPE minmax GRANULARITY 1,
   INDEX by_raw_record (received_at, raw_partition) TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (toDate(key_ts), device_key, key_ts)
-ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
+PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_other_messages TO stored_activity AS
 SELECT 'other_messages' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -1079,7 +1105,7 @@ CREATE TABLE IF NOT EXISTS stored_replay_marks (
 )
 ENGINE = MergeTree
 PARTITION BY run
-ORDER BY (mark, record, toDate(key_ts), device_key, key_ts)
+ORDER BY (mark, record, intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
 TTL marked_at + toIntervalDay(30);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_touched_hours_from_telemetry TO stored_touched_hours AS

@@ -1,4 +1,5 @@
 import { addressColumns, stampColumns } from '../../proto/records/table.ts'
+import { INDEXED_KEY } from './key.ts'
 
 /** A replay's notes on stored rows, kept here so that its memory stays flat. A killed replay's notes expire. */
 export const REPLAY_MARKS = 'stored_replay_marks'
@@ -21,7 +22,7 @@ export const replayMarksTable = {
   engine: [
     'MergeTree',
     'PARTITION BY run',
-    'ORDER BY (mark, record, toDate(key_ts), device_key, key_ts)',
+    `ORDER BY (mark, record, ${INDEXED_KEY})`,
     'TTL marked_at + toIntervalDay(30)',
   ].join('\n'),
 }

@@ -9,6 +9,7 @@ import {
   type Table,
 } from '../../proto/records/table.ts'
 import { derivedTables, TOUCHED_HOURS, TOUCHES } from './derived.ts'
+import { INDEXED_KEY } from './key.ts'
 import { replayMarksTable } from './replay-marks.ts'
 
 /** Partitions are months within these years, plus one for the rest, so that wild clocks cannot flood them. */
@@ -40,10 +41,7 @@ function summaryProjection({ flag, summary }: Bulk): string {
   return `PROJECTION summary (SELECT ${keys}, ${maxima.join(', ')} GROUP BY ${keys})`
 }
 
-/**
- * Every copy of a row shares the sort key and the partition, and the first arrival has the highest version. The day
- * leads the key: with the device first all parts overlap, and FINAL must read them all whatever the filter.
- */
+/** Every copy of a row shares the sort key and the partition, and the first arrival has the highest version. */
 function storageTable(table: Table): string {
   const columns = Object.entries(allColumns(table))
   if (table.views.length === 0) {
@@ -52,6 +50,8 @@ function storageTable(table: Table): string {
   }
   const indexes = {
     by_ts: 'ts TYPE minmax GRANULARITY 1',
+    // People filter on the id, and the key holds only `device_key`.
+    by_device: 'device_id TYPE minmax GRANULARITY 1',
     // For incremental loads.
     by_insert: 'inserted_at TYPE minmax GRANULARITY 1',
     // A replay finds by it the rows that earlier decoders made of its records, whatever their keys.
@@ -67,7 +67,7 @@ function storageTable(table: Table): string {
     ...Object.entries(indexes).map(([name, definition]) => `INDEX ${name} ${definition}`),
     ...(bulk ? [summaryProjection(bulk)] : []),
   ]
-  const key = [...(bulk ? [bulk.flag] : []), 'toDate(key_ts)', 'device_key', 'key_ts'].join(', ')
+  const key = [...(bulk ? [bulk.flag] : []), INDEXED_KEY].join(', ')
   const { from, until } = PARTITIONED_YEARS
   const engine = [
     'ReplacingMergeTree(version)',
