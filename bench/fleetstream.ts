@@ -12,7 +12,6 @@ const MAIN = fileURLToPath(new URL('../cli/main.js', import.meta.url))
 export const STAGES = ['bridge', 'process', 'sink']
 
 export function command(args: string[], env: Record<string, string> = {}): Program {
-  // Node.js 20 takes its profiler's flags only on the command line.
   const profile = process.env.BENCH_PROFILE_DIR
   const flags = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`, `--cpu-prof-name=${args[0]}.cpuprofile`] : []
   return { command: process.execPath, args: [...flags, '--', MAIN, ...args], env }

@@ -82,7 +82,7 @@ export class Backlog extends EventEmitter<{ arrival: []; confirmed: [] }> {
 
   async #linger(): Promise<void> {
     const deadline = Date.now() + LONGEST_LINGER_MS
-    for (let seen = 0; seen < this.#count && this.#outbox.size < WORTHWHILE_BYTES && Date.now() < deadline; ) {
+    for (let seen = 0; seen < this.#count && this.#outbox.size < WORTHWHILE_BYTES && Date.now() < deadline;) {
       seen = this.#count
       await delay(TICK_MS)
     }

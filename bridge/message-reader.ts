@@ -51,7 +51,7 @@ export class MessageReader extends Transform {
   }
 
   #split(bytes: Buffer, messages: Message[]): void {
-    for (let start = 0; start < bytes.length; ) {
+    for (let start = 0; start < bytes.length;) {
       let body = start + 1
       let length = 0
       for (let shift = 0, byte = 0x80; byte & 0x80; shift += 7) {

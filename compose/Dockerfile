@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f compose/Dockerfile -t fleetstream .
-FROM node:20.20.2-bookworm-slim AS base
+FROM node:26.15.1-bookworm-slim AS base
 WORKDIR /app
 
 FROM base AS build

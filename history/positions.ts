@@ -21,7 +21,7 @@ export async function* positionPages(
   source: string,
   params: Record<string, unknown> = {},
 ): AsyncGenerator<RowPosition[]> {
-  for (let after = [-1, 0, 0]; ; ) {
+  for (let after = [-1, 0, 0]; ;) {
     const page = await database.rows<RowPosition>(
       `SELECT raw_partition AS partition, raw_offset AS offset, toUnixTimestamp64Milli(received_at) AS receivedAt,
          groupUniqArray(toString(event_id)) AS eventIds

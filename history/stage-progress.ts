@@ -59,7 +59,7 @@ export async function awaitStage(context: Context, stage: StageGroup, goal?: Goa
   const ends = goal ?? (await progressOf(context, stage))
   const total = await distanceTo(context, stage, ends)
   let movedAt = Date.now()
-  for (let left = total; left > 0; ) {
+  for (let left = total; left > 0;) {
     context.progress(`Waiting for ${stage}`, total - left, total)
     await requireStage(context, stage)
     await pause(POLL_MS, context.patience.signal)

@@ -22,12 +22,12 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
-        with: { node-version: 20, cache: npm }
+        with: { node-version: 26, cache: npm }
       # The tests of `fleetstream dev` use the launcher in both jobs.
       - uses: actions/setup-java@v5
-        with: { distribution: temurin, java-version: 17 }
+        with: { distribution: temurin, java-version: 25 }
       - uses: actions/setup-python@v6
-        with: { python-version: "3.11" }
+        with: { python-version: "3.15" }
       - uses: mamba-org/setup-micromamba@v2
         with: { micromamba-binary-path: /usr/local/bin/micromamba, init-shell: none }
       - uses: actions/cache@v4

@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url'
 import { pythonWith } from './packages.ts'
 import { LOOPBACK, randomPort } from './ports.ts'
+import { requirePython } from './prerequisites.ts'
 import { keptSecret, Server, writePrivateFiles } from './server.ts'
 import { versions } from './shared-files.ts'
 
@@ -52,7 +53,14 @@ export async function configureClickHouse(dir: string, options: ClickHouseOption
 
 /** Fetches and configures ClickHouse, with its data and its generated password in `dir`. */
 export async function prepareClickHouse(dir: string, options: ClickHouseOptions = {}): Promise<ClickHouse> {
-  const python = await pythonWith('ClickHouse', 'chdb-core', versions.CHDB_VERSION, '--no-deps', '--only-binary=:all:')
+  const python = await pythonWith(
+    await requirePython('ClickHouse'),
+    'ClickHouse',
+    'chdb-core',
+    versions.CHDB_VERSION,
+    '--no-deps',
+    '--only-binary=:all:',
+  )
   const address = await configureClickHouse(dir, options)
   const server = new Server({
     name: 'ClickHouse',

@@ -4,10 +4,10 @@ import { machine } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { Failure } from '../../runtime/errors.ts'
 import { cached, type Download } from './cache.ts'
-import { findProgram, requireJava, requireMaven, requirePip, requirePython } from './prerequisites.ts'
+import { findProgram, type Python, requireJava, requireMaven, requirePip } from './prerequisites.ts'
 import type { Program } from './tether.ts'
 
-const COPY_DEPENDENCIES = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies'
+const COPY_DEPENDENCIES = 'org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies'
 
 type Artifact = [group: string, name: string, version: string]
 
@@ -34,16 +34,16 @@ export async function javaWith(title: string, artifacts: Artifact[]): Promise<Pr
   return { command, args: ['-cp', join(folder, '*')], env: {} }
 }
 
-/** Python, able to import this package. */
+/** This Python, able to import this package. */
 export async function pythonWith(
+  python: Python,
   title: string,
   name: string,
   version: string,
   ...pipFlags: string[]
 ): Promise<Program> {
-  const python = await requirePython(title)
   const folder = await cached({
-    key: `${name}-${version}-python${python.version}`,
+    key: `${name}-${version}-python3.${python.minor}`,
     title,
     check: () => requirePip(title, python),
     fetch({ target, run }) {

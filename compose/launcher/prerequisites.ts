@@ -19,37 +19,42 @@ export async function outputOf(command: string, ...args: string[]): Promise<stri
   return stdout + stderr
 }
 
-function missing(need: string, debianPackage: string): Failure {
-  return new Failure(`${need}: install it (on Debian or Ubuntu, "sudo apt install ${debianPackage}").`)
+function missing(need: string): Failure {
+  return new Failure(`${need}: install it, and try again.`)
 }
 
 export async function requireJava(): Promise<string> {
   const major = Number(/version "(\d+)/.exec(await outputOf('java', '-version'))?.[1])
-  if (major >= 17) return 'java'
-  throw missing('Kafka needs Java 17 or newer on PATH', 'openjdk-17-jre-headless')
+  if (major >= 25) return 'java'
+  throw missing('Kafka needs Java 25 or newer on PATH')
 }
 
 export function requireMaven(title: string): string {
   const maven = findProgram('mvn')
-  if (!maven) throw missing(`Downloading ${title} needs Maven on PATH`, 'maven')
+  if (!maven) throw missing(`Downloading ${title} needs Maven on PATH`)
   return maven
 }
 
 export interface Python {
   executable: string
-  /** Such as "3.11". */
-  version: string
+  /** 15 for Python 3.15. */
+  minor: number
 }
 
 /** Names the interpreter itself: a version manager's shim may pick another one in another folder. */
-export async function requirePython(title: string): Promise<Python> {
+export async function findPython(command: string): Promise<Python | undefined> {
   const script = 'import sys; print(sys.version_info[1]); print(sys.executable)'
-  const [minor, executable] = (await outputOf('python3', '-c', script)).split('\n')
-  if (executable && Number(minor) >= 9) return { executable, version: `3.${minor}` }
-  throw missing(`${title} needs Python 3.9 or newer on PATH as python3`, 'python3 python3-pip')
+  const [minor, executable] = (await outputOf(command, '-c', script)).split('\n')
+  return executable ? { executable, minor: Number(minor) } : undefined
+}
+
+export async function requirePython(title: string): Promise<Python> {
+  const python = await findPython('python3')
+  if (python && python.minor >= 15) return python
+  throw missing(`${title} needs Python 3.15 or newer on PATH as python3`)
 }
 
 export async function requirePip(title: string, python: Python): Promise<void> {
   if (await outputOf(python.executable, '-m', 'pip', '--version')) return
-  throw missing(`Downloading ${title} needs Python's pip`, 'python3-pip')
+  throw missing(`Downloading ${title} needs Python's pip`)
 }

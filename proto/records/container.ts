@@ -80,7 +80,7 @@ export class ContainerFormat {
   /** Throws when the container is cut off. */
   blocks(container: Buffer): Block[] {
     const blocks: Block[] = []
-    for (let at = this.header.length; at < container.length; ) {
+    for (let at = this.header.length; at < container.length;) {
       const rowCount = count.decode(container, at)
       const size = rowCount.offset < 0 ? rowCount : count.decode(container, rowCount.offset)
       at = size.offset + size.value + MARKER_BYTES

@@ -88,7 +88,7 @@ export function offsetAfter(batch: Buffer): number {
 /** The whole batches of a fetch, checked. A broker may cut the last one off. */
 export function splitBatches(bytes: Buffer): Buffer[] {
   const batches: Buffer[] = []
-  for (let start = 0; start + AT.records <= bytes.length; ) {
+  for (let start = 0; start + AT.records <= bytes.length;) {
     const end = start + AT.leaderEpoch + bytes.readInt32BE(start + AT.length)
     if (end > bytes.length) break
     const batch = bytes.subarray(start, end)

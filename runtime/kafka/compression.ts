@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { gunzipSync, gzipSync } from 'node:zlib'
+import { constants, gunzipSync, gzipSync, zstdCompressSync, zstdDecompressSync } from 'node:zlib'
 
 /** In the order of their numbers in a batch's attributes. */
 export const COMPRESSIONS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const
@@ -14,10 +14,15 @@ interface Codec {
 const require = createRequire(import.meta.url)
 const snappy = (): typeof import('snappy') => require('snappy')
 const lz4 = (): typeof import('lz4-napi') => require('lz4-napi')
-const zstd = (): typeof import('@toondepauw/node-zstd') => require('@toondepauw/node-zstd')
 
 /** On robots' messages higher levels take twice the time and save nothing. */
 const FASTEST_LEVEL = 1
+const ZSTD_PARAMS = { [constants.ZSTD_c_compressionLevel]: FASTEST_LEVEL }
+
+/** Room for most batches in one piece, which saves joining the pieces. */
+function unpackedRoom({ length }: Buffer): number {
+  return Math.min(8 * length + 1024, 1024 * 1024)
+}
 
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1')
 const XERIAL_HEADER_BYTES = 16
@@ -26,7 +31,7 @@ const XERIAL_HEADER_BYTES = 16
 function snappyBlocks(bytes: Buffer): Buffer[] {
   if (!XERIAL_MAGIC.equals(bytes.subarray(0, XERIAL_MAGIC.length))) return [bytes]
   const blocks: Buffer[] = []
-  for (let at = XERIAL_HEADER_BYTES; at < bytes.length; ) {
+  for (let at = XERIAL_HEADER_BYTES; at < bytes.length;) {
     const end = at + 4 + bytes.readUInt32BE(at)
     blocks.push(bytes.subarray(at + 4, end))
     at = end
@@ -43,7 +48,7 @@ export const codecs: Readonly<Record<Compression, Codec>> = {
   },
   lz4: { compress: (bytes) => lz4().compressFrameSync(bytes), decompress: (bytes) => lz4().decompressFrameSync(bytes) },
   zstd: {
-    compress: (bytes) => new (zstd().Encoder)(FASTEST_LEVEL).encodeSync(bytes),
-    decompress: (bytes) => new (zstd().Decoder)().decodeSync(bytes),
+    compress: (bytes) => zstdCompressSync(bytes, { params: ZSTD_PARAMS, pledgedSrcSize: bytes.length }),
+    decompress: (bytes) => zstdDecompressSync(bytes, { chunkSize: unpackedRoom(bytes) }),
   },
 }

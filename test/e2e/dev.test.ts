@@ -165,10 +165,10 @@ test('a busy port gets one sentence', async () => {
 })
 
 test.for([
-  { without: 'java', sentence: /Kafka needs Java 17 or newer.*apt install/ },
-  { without: 'java', fake: 'echo \'openjdk version "11.0.2"\' >&2', sentence: /Kafka needs Java 17 or newer/ },
-  { without: 'python3', sentence: /ClickHouse needs Python 3\.9 or newer.*apt install/ },
-  { without: 'mvn', emptyCache: true, sentence: /Downloading Kafka .* needs Maven.*apt install maven/ },
+  { without: 'java', sentence: /Kafka needs Java 25 or newer.*install it/ },
+  { without: 'java', fake: 'echo \'openjdk version "21.0.2"\' >&2', sentence: /Kafka needs Java 25 or newer/ },
+  { without: 'python3', sentence: /ClickHouse needs Python 3\.15 or newer.*install it/ },
+  { without: 'mvn', emptyCache: true, sentence: /Downloading Kafka .* needs Maven.*install it/ },
 ])('a missing or old $without gets one sentence', async ({ without, fake, emptyCache, sentence }) => {
   const dir = mkdtempSync(join(home, 'bare-'))
   const bin = join(dir, 'bin')

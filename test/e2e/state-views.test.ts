@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { afterEach, beforeAll, describe, expect, test } from 'vitest'
 import { CustomDataMessage, Echo } from '../../proto/oro/messages.ts'
 import { MQTT_HEADER } from '../../proto/raw.ts'
@@ -126,7 +126,7 @@ describe('tasks, in the view and the topic', () => {
   })
 
   test('random histories, shuffled and repeated, end as a plain model says', async () => {
-    const fleet = fc.sample(histories(T, 30), { seed: 5, numRuns: 200 })
+    const fleet = await fc.sample(histories(T, 30), { seed: 5, numRuns: 200 })
     const messages = fleet.map((arrivals, index) => messagesOf(orsusRobot(`random-${index}`), arrivals))
     // In two parts, so that the stage also resumes tasks that it has written.
     await send(...messages.map((all) => all.slice(0, all.length >> 1)))

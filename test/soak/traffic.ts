@@ -24,7 +24,7 @@ export class MeteredFleet extends Fleet {
 
 /** Publishes round after round at QoS 1, and holds back while the bridge is far behind. */
 export async function publishUntil(isDone: () => boolean, fleet: MeteredFleet, pipeline: Pipeline, rate: number) {
-  for (let bridged = 0; !isDone(); ) {
+  for (let bridged = 0; !isDone();) {
     if (fleet.ledger.messages - bridged > MOST_UNBRIDGED) {
       const { committed, lag } = await progressOf(pipeline, 'decode')
       bridged = committed + lag

@@ -1,5 +1,5 @@
 // Random histories of one robot, and a plain model of its tasks that takes the messages in order of arrival.
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import type { orsusRobot } from './orsus-robot.ts'
 
 export type Report = { task: string; time: number; status?: string; fields: Record<string, string | number> }

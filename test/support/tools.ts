@@ -5,14 +5,23 @@ import { promisify } from 'node:util'
 import type { TestContext } from 'vitest'
 import { cached } from '../../compose/launcher/cache.ts'
 import { pythonWith, systemProgram } from '../../compose/launcher/packages.ts'
-import { findProgram, outputOf } from '../../compose/launcher/prerequisites.ts'
+import { findProgram, findPython, outputOf } from '../../compose/launcher/prerequisites.ts'
 import type { Program } from '../../compose/launcher/tether.ts'
 import { messageOf } from '../../runtime/errors.ts'
 
 export const kcat = () => systemProgram('kcat')
 
-/** A Python that can import the SDK of ORO robots. */
-export const inorbitPython = () => pythonWith('The InOrbit SDK', 'inorbit-edge', '3.4.0')
+/** A Python that can import the SDK of ORO robots, which runs on 3.10 to 3.13 only. */
+export async function inorbitPython() {
+  const installed = await Promise.all([13, 12, 11, 10].map((minor) => findPythonWithPip(`python3.${minor}`)))
+  const python = installed.find(Boolean) ?? (await findPython((await fromConda('python3.13', 'python=3.13')).command))
+  if (!python) throw new Error('The Python from conda-forge does not start.')
+  return pythonWith(python, 'The InOrbit SDK', 'inorbit-edge', '3.4.0')
+}
+
+async function findPythonWithPip(command: string) {
+  return (await outputOf(command, '-m', 'pip', '--version')) ? findPython(command) : undefined
+}
 
 export const prometheus = () => systemProgram('prometheus')
 export const promtool = () => systemProgram('promtool', 'prometheus')
@@ -25,8 +34,12 @@ async function condaProgram(name: string, condaPackage: string): Promise<Program
   // Debian's docker-compose is still version 1, which cannot read today's files.
   if (installed && !/^1\./.test(await outputOf(installed, 'version', '--short')))
     return { command: installed, args: [], env: {} }
+  return fromConda(name, condaPackage)
+}
+
+async function fromConda(name: string, condaPackage: string): Promise<Program> {
   const folder = await cached({
-    key: `${condaPackage}-conda`,
+    key: `${name}-conda`,
     title: name,
     check() {
       if (!findProgram('micromamba'))

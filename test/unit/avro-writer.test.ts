@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { avroType, recordSchema } from '../../proto/records/avro.ts'
 import { AvroWriter, recordEncoder } from '../../proto/records/avro-writer.ts'
@@ -23,14 +23,14 @@ const part = (index) => Object.fromEntries(Object.entries(kinds).map(([name, kin
 const columns = part(0)
 const encode = recordEncoder(columns)
 
-test('it writes the same bytes as avsc', () => {
+test('it writes the same bytes as avsc', async () => {
   const type = avroType(recordSchema('all', columns))
   const property = fc.property(fc.record(part(1)), (record) => {
     const writer = new AvroWriter()
     encode(writer, record)
     expect(writer.bytes.toString('hex', 0, writer.end)).toBe(type.toBuffer(record).toString('hex'))
   })
-  fc.assert(property, { seed: 1, numRuns: 300 })
+  await fc.assert(property, { seed: 1, numRuns: 300 })
 })
 
 test.each([

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { generate } from 'mqtt-packet'
 import { expect, test } from 'vitest'
 import { MessageReader } from '../../bridge/message-reader.ts'
@@ -33,22 +33,17 @@ const control = fc.constantFrom({ cmd: 'pingresp' }, { cmd: 'suback', messageId:
 
 test('however the stream is cut, messages and other packets come out whole and in order', async () => {
   const cuts = fc.array(fc.oneof(fc.integer({ min: 1, max: 5 }), fc.integer({ min: 1, max: 30_000 })), { minLength: 1 })
-  const property = fc.asyncProperty(
-    fc.array(fc.oneof(message, control)),
-    cuts,
-    fc.boolean(),
-    async (all, sizes, v5) => {
-      const encode = (packets) => Buffer.concat(packets.map((one) => generate(one, { protocolVersion: v5 ? 5 : 4 })))
-      const chunks = []
-      for (let rest = encode(all); rest.length > 0; rest = rest.subarray(chunks.at(-1).length)) {
-        chunks.push(rest.subarray(0, chunks.length < 500 ? sizes[chunks.length % sizes.length] : undefined))
-      }
-      const { messages, others } = await read(chunks, v5)
-      const hex = (packets) => encode(packets).toString('hex')
-      expect(hex(messages)).toBe(hex(all.filter(({ cmd }) => cmd === 'publish')))
-      expect(others.toString('hex')).toBe(hex(all.filter(({ cmd }) => cmd !== 'publish')))
-    },
-  )
+  const property = fc.property(fc.array(fc.oneof(message, control)), cuts, fc.boolean(), async (all, sizes, v5) => {
+    const encode = (packets) => Buffer.concat(packets.map((one) => generate(one, { protocolVersion: v5 ? 5 : 4 })))
+    const chunks = []
+    for (let rest = encode(all); rest.length > 0; rest = rest.subarray(chunks.at(-1).length)) {
+      chunks.push(rest.subarray(0, chunks.length < 500 ? sizes[chunks.length % sizes.length] : undefined))
+    }
+    const { messages, others } = await read(chunks, v5)
+    const hex = (packets) => encode(packets).toString('hex')
+    expect(hex(messages)).toBe(hex(all.filter(({ cmd }) => cmd === 'publish')))
+    expect(others.toString('hex')).toBe(hex(all.filter(({ cmd }) => cmd !== 'publish')))
+  })
   await fc.assert(property, { seed: 1, numRuns: 200 })
 })
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { iso21423 } from '../../processors/iso21423/index.ts'
 import { decodeMessage } from '../../processors/library.ts'
@@ -34,7 +34,7 @@ describe('topics', () => {
     (topic) => expect(rowsOf({ topic, payload: '{}' })).toMatchObject([{ table: 'other_messages', topic }]),
   )
 
-  test.each(iso21423.topics.map(({ topic }) => topic.replace(/[{}]/g, '')))('%s takes any payload', (topic) => {
+  test.each(iso21423.topics.map(({ topic }) => topic.replace(/[{}]/g, '')))('%s takes any payload', async (topic) => {
     expect(decode({ topic, payload: '' })).toMatchObject({ kind: 'ignore', reason: 'retained_erased' })
     const names =
       `details states pose locationPoint x y values globalPlan globalPath localTrajectory controlPoints knots
@@ -42,7 +42,7 @@ describe('topics', () => {
     const values = [fc.constantFrom(null, true, 'SUCCEEDED', 0, 2, 0.5)]
     const payloads = fc.object({ key: fc.constantFrom(...names), values, maxKeys: 12, maxDepth: 3 })
     const check = (payload) => decode({ topic, payload }).reason !== 'decoder_failed'
-    fc.assert(fc.property(payloads, check), { seed: 1, numRuns: 60 })
+    await fc.assert(fc.property(payloads, check), { seed: 1, numRuns: 60 })
   })
 })
 

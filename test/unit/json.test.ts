@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { jsonTime, parseRfc3339 } from '../../processors/time.ts'
 import { parseJsonObject } from '../../proto/json.ts'
@@ -76,8 +76,8 @@ describe('parseJsonObject', () => {
     expect(parse(`{"n":${text}}`).int64('n')).toBe(expected)
   })
 
-  test("every member's text parses to its value", () => {
-    fc.assert(
+  test("every member's text parses to its value", async () => {
+    await fc.assert(
       fc.property(objects, indents, (object, indent) => {
         const json = parse(JSON.stringify(object, null, indent))
         expect([...json.sources().keys()]).toEqual(Object.keys(object))
@@ -102,9 +102,9 @@ describe('maskJson', () => {
     )
   })
 
-  test('agrees with a replacement made on the parsed value', () => {
+  test('agrees with a replacement made on the parsed value', async () => {
     const hide = (_name, value) => (typeof value === 'string' ? '***' : value)
-    fc.assert(
+    await fc.assert(
       fc.property(objects, indents, (object, indent) => {
         const masked = maskJson(Buffer.from(JSON.stringify(object, null, indent)), (_path, text) => hide('', text))
         expect(String(masked)).toBe(JSON.stringify(object, hide, indent))

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { AT, checksum } from '../../runtime/kafka/batch-format.ts'
 import { offsetAfter, readRecords, splitBatches } from '../../runtime/kafka/batch-reader.ts'
@@ -21,7 +21,7 @@ function resealed(batch) {
   return batch
 }
 
-test('any records come back as they were written', () => {
+test('any records come back as they were written', async () => {
   const text = fc.string({ unit: 'binary' })
   const record = fc.record({
     timestamp: fc.integer({ min: TIME - 2 ** 30, max: TIME + 2 ** 30 }),
@@ -43,7 +43,7 @@ test('any records come back as they were written', () => {
     }))
     expect(found).toEqual(list)
   })
-  fc.assert(property, { seed: 1, numRuns: 200 })
+  await fc.assert(property, { seed: 1, numRuns: 200 })
 })
 
 test('a finished batch keeps its bytes when its memory is used again', () => {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { covers } from '../../bridge/filters.ts'
 import { TopicPattern } from '../../proto/mappings/pattern.ts'
@@ -98,7 +98,7 @@ test('imports count from the root of the tree, as with protoc', () => {
   expect(mapped(file).decode('agv/a/state', Buffer.of(10, 2, 8, 5))).toMatchObject([{ payload: '{"b":{"n":5}}' }])
 })
 
-test('a pattern matches the topics that its filter does', () => {
+test('a pattern matches the topics that its filter does', async () => {
   const levels = (...words: string[]) => fc.array(fc.constantFrom(...words), { minLength: 1, maxLength: 3 })
   const agrees = (start: string[], end: string, parts: string[]) => {
     const pattern = new TopicPattern(start.map((level, at) => level.replace('n', `n${at}`)).join('/') + end)
@@ -108,5 +108,5 @@ test('a pattern matches the topics that its filter does', () => {
     if (values && !start.includes('+')) expect(pattern.fill(values)).toBe(topic)
   }
   const inputs = [levels('a', '', '+', '{n}'), fc.constantFrom('', '/#'), levels('a', 'b', '')] as const
-  fc.assert(fc.property(...inputs, agrees), { seed: 1, numRuns: 500 })
+  await fc.assert(fc.property(...inputs, agrees), { seed: 1, numRuns: 500 })
 })

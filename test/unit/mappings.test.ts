@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import protobuf from 'protobufjs'
 import { describe, expect, test } from 'vitest'
 import { AgvState, example, mapped, mappingsFile } from '../support/mappings.ts'
@@ -203,7 +203,7 @@ describe('protobuf', () => {
     expect(mask(masked)).toEqual(masked)
   })
 
-  test('masking equals encoding the masked message, whatever the lengths', () => {
+  test('masking equals encoding the masked message, whatever the lengths', async () => {
     const { mask } = ofM({ secrets: ['next.next.password', 'next.labels.token'] })
     const message = (secret, padding) => ({
       next: { labels: { token: secret, site: padding }, next: { keys: [{ name: padding }], password: secret } },
@@ -211,15 +211,15 @@ describe('protobuf', () => {
     })
     const texts = fc.oneof(fc.nat(140), fc.integer({ min: 8150, max: 16_400 })).map((length) => 'é'.padEnd(length, 'x'))
     const agrees = (secret, padding) => mask(encode(message(secret, padding))).equals(encode(message('***', padding)))
-    fc.assert(fc.property(texts, texts, agrees), { seed: 1, numRuns: 300 })
+    await fc.assert(fc.property(texts, texts, agrees), { seed: 1, numRuns: 300 })
   })
 
-  test('a payload that is cut off, or whose other field swallows the secret, is withheld', () => {
+  test('a payload that is cut off, or whose other field swallows the secret, is withheld', async () => {
     const { mask, decode } = mapped(example('agv.yaml'))
     const topic = 'agv/acme/a/state'
     const sent = Buffer.from(AgvState.encode({ position: { x: 1 }, auth: { token: 'hunter2' }, mode: 1 }).finish())
     const staysSecret = (length: number) => !mask(topic, sent.subarray(0, length)).includes('hu')
-    fc.assert(fc.property(fc.nat(sent.length), staysSecret), { seed: 1 })
+    await fc.assert(fc.property(fc.nat(sent.length), staysSecret), { seed: 1 })
     const swallowed = mask(topic, Buffer.concat([Buffer.of(0x12, sent.length + 1), sent, Buffer.of(0xff)]))
     expect(`${swallowed}`).toMatch(/^withheld \d+ bytes: malformed_protobuf$/)
     expect(decode(topic, swallowed)).toMatchObject([{ reason: 'malformed_protobuf', payload: swallowed }])

@@ -1,5 +1,5 @@
 import { deflateSync } from 'node:zlib'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import protobuf from 'protobufjs'
 import { describe, expect, test } from 'vitest'
 import { subtopics } from '../../processors/oro/subtopics.ts'
@@ -167,7 +167,7 @@ function damage(payload, changes) {
 
 test.each(subtopics.map(({ name }) => name))(
   'no bytes on %s make its decoder throw or give a row that cannot be stored',
-  (name) => {
+  async (name) => {
     const own = oroExamples.filter(({ subtopic }) => name.startsWith(subtopic.replace(/\/0$/, '')))
     const payloads = fc.oneof(
       fc.uint8Array().map((bytes) => Buffer.from(bytes)),
@@ -184,7 +184,7 @@ test.each(subtopics.map(({ name }) => name))(
         ({ table, values, time }) => !Number.isNaN(time) && rowTypes.get(table).isValid(values),
       )
     }
-    fc.assert(fc.property(payloads, holds), { seed: 1, numRuns: 500 })
+    await fc.assert(fc.property(payloads, holds), { seed: 1, numRuns: 500 })
   },
 )
 
@@ -223,13 +223,13 @@ describe('secrets', () => {
     expect(String(maskerOf([faulty], 'r/bot/state')?.(Buffer.from(`1|${KEY}`)))).toBe('***')
   })
 
-  test('no bytes before or after a state let its key through', () => {
+  test('no bytes before or after a state let its key through', async () => {
     const noise = fc
       .array(fc.constantFrom('0', '1', '|', '\n', '\0', 'é', 'x'), { maxLength: 4 })
       .map((parts) => parts.join(''))
     const state = fc.constantFrom(`0|${KEY}`, `1|${KEY}|1.0|bot`)
     const hidden = (before, payload, after) => !maskOro('r/bot/state', before + payload + after).includes(KEY)
-    fc.assert(fc.property(noise, state, noise, hidden), { seed: 1, numRuns: 20_000 })
+    await fc.assert(fc.property(noise, state, noise, hidden), { seed: 1, numRuns: 20_000 })
   })
 
   test('an odd robot id does not let it through, and other topics named state keep their bytes', () => {

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { orsus } from '../../processors/orsus/index.ts'
 import { readPlainRecord } from '../../processors/orsus/telemetry.ts'
@@ -49,8 +49,8 @@ const records = object({
   payload: object({ x: decimal, y: decimal, theta: decimal, yaw: decimal, frame_id: fc.constant('"map"'), v: scalar }),
 }).map((text) => Buffer.from(text))
 
-test('the shortcut for plain records gives the same rows', () => {
-  const samples = fc.sample(records, { seed: 4, numRuns: 3000 })
+test('the shortcut for plain records gives the same rows', async () => {
+  const samples = await fc.sample(records, { seed: 4, numRuns: 3000 })
   for (const bytes of samples) expectSameBothWays(bytes)
   expect(samples.filter(isPlain).length).toBeGreaterThan(1000)
 })

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { orsus } from '../../processors/orsus/index.ts'
 import { REJECT_REASONS } from '../../proto/reasons.ts'
@@ -313,8 +313,8 @@ describe('any input', () => {
     .map(([example, changes]) => changed(example, changes))
   const cutOff = fc.tuple(examples, fc.nat(300)).map(([example, length]) => orsusExamples[example].slice(0, length))
 
-  test('gives a row or a known reason', () => {
-    fc.assert(
+  test('gives a row or a known reason', async () => {
+    await fc.assert(
       fc.property(channels, fc.oneof(fc.uint8Array(), fc.json(), mistyped, cutOff), (channel, payload) => {
         const decoded = decode(channel, payload)
         if (decoded.kind === 'reject') expect(REJECT_REASONS).toHaveProperty(decoded.reason)
@@ -325,7 +325,7 @@ describe('any input', () => {
     )
   })
 
-  test('leaks no secret, whole or cut off, and masking twice changes nothing', () => {
+  test('leaks no secret, whole or cut off, and masking twice changes nothing', async () => {
     const noise = fc.string({ unit: fc.constantFrom(...'a:/?#@&=% "\\[é\n') })
     const secret = fc.tuple(noise, noise).map((sides) => sides.join('hunter2'))
     const holder = fc.oneof(
@@ -336,7 +336,7 @@ describe('any input', () => {
     const payloads = fc
       .tuple(holder, fc.jsonValue(), fc.option(fc.nat(200), { freq: 2 }))
       .map(([stream, other, length]) => JSON.stringify({ a: [stream, other] }).slice(0, length ?? undefined))
-    fc.assert(
+    await fc.assert(
       fc.property(fc.constantFrom('downlink', 'uplink'), payloads, (channel, payload) => {
         const masked = mask(channel, payload)
         expect(String(masked)).not.toContain('hunter2')

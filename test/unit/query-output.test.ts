@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream'
 import { buffer, text } from 'node:stream/consumers'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { resultBytes } from '../../cli/query/answer.ts'
 import { forTerminal, withoutFormulas } from '../../cli/query/formats.ts'
@@ -24,7 +24,7 @@ test('CSV loses its formulas and nothing else, wherever its chunks end', async (
       .join('')
   const table = fc.array(fc.array(fc.constantFrom<string | number>(...cells.keys(), -7), { minLength: 1 }))
   await fc.assert(
-    fc.asyncProperty(table, fc.integer({ min: 1, max: 30 }), async (rows, size) => {
+    fc.property(table, fc.integer({ min: 1, max: 30 }), async (rows, size) => {
       const safe = rows.map((row) => row.map((cell) => cells.get(cell as string) ?? cell))
       expect(await text(withoutFormulas(inChunks(csv(rows), size)))).toBe(csv(safe))
     }),

@@ -130,7 +130,7 @@ describe('robots', () => {
     const fleet = new Fleet({ start, robots: 1, mishaps: 0 })
     const [robot] = fleet.robots
     const pass = (seconds: number) => {
-      for (const until = fleet.now + seconds * 1000; fleet.now < until; ) fleet.next()
+      for (const until = fleet.now + seconds * 1000; fleet.now < until;) fleet.next()
     }
     pass(1)
     const mission = robot.driveTo([{ name: 'door', x: 30.5, y: 3 }])

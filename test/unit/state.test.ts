@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { MessageDecoder } from '../../processors/decode/message.ts'
 import { wholeRow } from '../../processors/decode/stamp.ts'
@@ -60,18 +60,23 @@ class Stage {
   }
 }
 
-test('the order in Kafka, repeats there, batch sizes and restarts change nothing', () => {
+test('the order in Kafka, repeats there, batch sizes and restarts change nothing', async () => {
   const scenarios = histories(T, 30).chain((arrivals) => {
     // A message that comes again shares its raw partition with the first, so it is never ahead of it.
     const all = eventsOf(messagesOf(bot, arrivals))
     const firsts = all.filter((_, index) => arrivals.indexOf(arrivals[index]) === index)
     const shuffled = (events) => fc.shuffledSubarray(events, { minLength: events.length })
-    return fc.tuple(fc.constant(arrivals), shuffled(firsts), shuffled(all), fc.infiniteStream(fc.nat(4)))
+    return fc.tuple(
+      fc.constant(arrivals),
+      shuffled(firsts),
+      shuffled(all),
+      fc.iterator(fc.nat(4), { minLength: Infinity }),
+    )
   })
-  fc.assert(
+  await fc.assert(
     fc.property(scenarios, ([arrivals, firsts, again, sizes]) => {
       const stage = new Stage()
-      for (const left = [...firsts, ...again]; left.length > 0; ) {
+      for (const left = [...firsts, ...again]; left.length > 0;) {
         const size = sizes.next().value
         if (size === 0) stage.restart()
         else stage.take(left.splice(0, size))
