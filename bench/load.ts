@@ -52,10 +52,9 @@ export class Load {
   }
 
   #expect({ view, detail }: ExpectedRow): void {
-    const tally = this.expected.get(view) ?? { rows: 0, details: 0 }
+    const tally = this.expected.getOrInsert(view, { rows: 0, details: 0 })
     tally.rows++
     tally.details += detail
-    this.expected.set(view, tally)
   }
 }
 

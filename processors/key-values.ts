@@ -1,4 +1,3 @@
-import { toUSVString } from 'node:util'
 import type { OwnValues } from '../proto/records/table.ts'
 import type { keyValues } from '../proto/records/tables/key-values.ts'
 
@@ -33,7 +32,7 @@ function exactNumber(digits: string): number | null {
 function typeJson(raw: string): TypedValue {
   try {
     const parsed: unknown = JSON.parse(strictJson(raw))
-    return typeof parsed === 'string' ? typed(toUSVString(parsed), 'text') : typed(raw, 'json')
+    return typeof parsed === 'string' ? typed(parsed.toWellFormed(), 'text') : typed(raw, 'json')
   } catch {
     return typed(raw, 'text')
   }

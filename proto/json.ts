@@ -1,4 +1,3 @@
-import { toUSVString } from 'node:util'
 import { MAX_JSON_BYTES, MAX_JSON_DEPTH } from './limits.ts'
 import type { RejectReason } from './reasons.ts'
 import type { Int64 } from './records/column.ts'
@@ -209,7 +208,7 @@ function syntaxFailure(error: unknown): JsonFailure {
 
 /** An escape can spell half a character, as when a robot cuts an emoji in two. Stored as it is, that is not UTF-8. */
 function wellFormed(_name: string, value: unknown): unknown {
-  return typeof value === 'string' ? toUSVString(value) : value
+  return typeof value === 'string' ? value.toWellFormed() : value
 }
 
 /** A byte order mark before the value is skipped. */

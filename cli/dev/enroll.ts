@@ -35,10 +35,7 @@ export function besideEnroll(
   inner: (signal: AbortSignal, url: string) => Promise<void>,
 ): Service {
   return (signal) => {
-    let onReady = (_url: string): void => {}
-    const ready = new Promise<string>((resolve) => {
-      onReady = resolve
-    })
+    const { promise: ready, resolve: onReady } = Promise.withResolvers<string>()
     const runInner: Service = async (stop) => {
       const url = await Promise.race([ready, aborted(stop)])
       if (url) await inner(stop, url)

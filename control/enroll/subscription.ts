@@ -29,10 +29,8 @@ export class Subscription {
       reconnectOnConnackError: true,
     })
     this.client = client
-    let open = (): void => {}
-    this.opened = new Promise((resolve) => {
-      open = resolve
-    })
+    const { promise: opened, resolve: open } = Promise.withResolvers<void>()
+    this.opened = opened
     this.refused = new Promise((_, reject) => {
       client.on('error', (error) => (error instanceof Failure ? reject(error) : this.#outage.failed(error)))
       client.on('connect', () =>

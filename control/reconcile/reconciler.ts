@@ -62,9 +62,7 @@ class Reconciler {
     // A task on which its robot stalls must not keep the others from their turn.
     for (const task of doubted.toSorted((a, b) => this.#backoff.pauseOf(keyOf(a)) - this.#backoff.pauseOf(keyOf(b)))) {
       if (!(this.#backoff.isDue(keyOf(task), now) && this.#backoff.isDue(task.device_key, now))) continue
-      const ofRobot = byRobot.get(task.device_key) ?? []
-      byRobot.set(task.device_key, ofRobot)
-      ofRobot.push(task)
+      byRobot.getOrInsert(task.device_key, []).push(task)
     }
     const tally: Tally = {}
     const queue = byRobot.values()

@@ -101,13 +101,12 @@ export class RowOutput {
     const known = this.#writers.get(table)?.get(partition)
     if (known) return known
     const writer = new RowWriter(table)
-    this.#writers.set(table, (this.#writers.get(table) ?? new Map()).set(partition, writer))
+    this.#writers.getOrInsert(table, new Map()).set(partition, writer)
     return writer
   }
 
   #seal(table: Table, partition: number, writer: RowWriter): void {
-    const outbox = this.#outboxes.get(table.topic) ?? new Outbox(this.#shapes[table.topic])
-    this.#outboxes.set(table.topic, outbox)
+    const outbox = this.#outboxes.getOrInsertComputed(table.topic, (topic) => new Outbox(this.#shapes[topic]))
     const target = partition === ANY_PARTITION ? this.#turn++ % outbox.topic.partitions : partition
     const receivedAt = this.#receivedAt?.get(writer)
     const headers = receivedAt ? [{ key: RECEIVED_HEADER, value: `${receivedAt}` }] : []

@@ -1,4 +1,3 @@
-import { toUSVString } from 'node:util'
 import { canonicalId } from '../../proto/iso21423/topics.ts'
 import { type JsonValue, numberOf, parseJsonObject } from '../../proto/json.ts'
 import { batteries } from '../../proto/records/tables/health.ts'
@@ -45,7 +44,7 @@ export function readCustomData({ json, topic, time, identity }: Message): Decode
   const list = Array.from(pairs.sources(), ([key, source]) => {
     const parsed = pairs.value[key]
     const value = typeof parsed === 'string' ? parsed : source
-    return row(keyValues, pairValues(topic.resource, { key: toUSVString(key), value }, false), time, identity)
+    return row(keyValues, pairValues(topic.resource, { key: key.toWellFormed(), value }, false), time, identity)
   })
   return rows(list)
 }

@@ -131,9 +131,7 @@ export class PartitionState {
   }
 
   #touchedOf(deviceKey: string): Map<string, TaskState> {
-    const touched = this.#touched.get(deviceKey) ?? new Map<string, TaskState>()
-    this.#touched.set(deviceKey, touched)
-    return touched
+    return this.#touched.getOrInsertComputed(deviceKey, () => new Map())
   }
 
   #device(deviceKey: string): Device | undefined {

@@ -132,8 +132,7 @@ export class PartitionTransactions {
   }
 
   async #coordinator(session: KafkaSession, transactionalId: string): Promise<TransactionCoordinator> {
-    const known = this.#coordinators.get(session) ?? new Map<string, TransactionCoordinator>()
-    this.#coordinators.set(session, known)
+    const known = this.#coordinators.getOrInsertComputed(session, () => new Map())
     const coordinator =
       known.get(transactionalId) ?? (await findTransactionCoordinator(await session.cluster(), transactionalId))
     known.set(transactionalId, coordinator)

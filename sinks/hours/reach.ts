@@ -62,7 +62,7 @@ export function batchesFor(touches: readonly Touch[], now: number): Batch[] {
   for (const touch of touches) {
     const [from, to] = reachOf(touch, now)
     for (let day = startOf(DAY_S, from); day <= to; day += DAY_S) {
-      devicesByDay.set(day, (devicesByDay.get(day) ?? new Set<string>()).add(touch.device_key))
+      devicesByDay.getOrInsertComputed(day, () => new Set()).add(touch.device_key)
     }
   }
   const batches: Batch[] = []

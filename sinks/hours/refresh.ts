@@ -94,8 +94,7 @@ function summaryChunks(touches: readonly Touch[], table: Table): TouchedHour[][]
   const byDay = new Map<number, TouchedHour[]>()
   for (const { record, device_key, hours } of touches) {
     for (const hour of record === table.name ? hours : []) {
-      const day = startOf(DAY_S, hour)
-      if (!byDay.get(day)?.push({ device_key, hour })) byDay.set(day, [{ device_key, hour }])
+      byDay.getOrInsert(startOf(DAY_S, hour), []).push({ device_key, hour })
     }
   }
   // Rows are stored by period and device, so neighbours in that order are read together.

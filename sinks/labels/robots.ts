@@ -25,13 +25,10 @@ function fromKey(naming: Naming): Naming {
 
 /** Finds which of the robots that have been seen a row means. */
 export class KnownRobots {
-  readonly #byBlurredId = new Map<string, Naming[]>()
+  readonly #byBlurredId: Map<string, Naming[]>
 
   constructor(robots: readonly Naming[]) {
-    for (const robot of robots) {
-      const id = blurred(robot.device_id)
-      if (!this.#byBlurredId.get(id)?.push(robot)) this.#byBlurredId.set(id, [robot])
-    }
+    this.#byBlurredId = Map.groupBy(robots, ({ device_id }) => blurred(device_id))
   }
 
   /** A robot that has not been seen comes back as the row named it, with no `device_key`. */

@@ -35,7 +35,7 @@ export async function presentCatalogue(database: Database, patience: Patience): 
     if (clickhouseErrorType(error) === 'UNKNOWN_DATABASE') return []
     throw error
   })
-  for (const { table, name, type } of columns) catalogue.set(table, (catalogue.get(table) ?? new Map()).set(name, type))
+  for (const { table, name, type } of columns) catalogue.getOrInsert(table, new Map()).set(name, type)
   return catalogue
 }
 
