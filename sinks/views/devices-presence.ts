@@ -32,6 +32,11 @@ FROM (${BEATS_BY_BOOT})`
 export const IS_REPLAY = "source IN ('retained', 'retained_by_receipt')"
 const SHOWS_BOOT = "event IN ('register', 'heartbeat') AND boot_id != ''"
 
+/** Two words as one number: ClickHouse compares tuples ten times slower. */
+const ranked = (high: string, low: string): string => `(bitShiftLeft(toInt128(${high}), 64) + ${low})`
+const SAYING = ranked('place', 'arrival')
+const BOOT_RANK = ranked('seen', "if(boot = '', 0, cityHash64(boot))")
+
 /** One row per boot and topic. All times are arrivals, and 0 is never. */
 const BY_TOPIC = `
 SELECT ${DEVICE}, boot_id,
@@ -43,7 +48,8 @@ SELECT ${DEVICE}, boot_id,
   maxIf(arrival, event != 'offline' AND NOT ${IS_REPLAY}) AS topic_live_up,
   maxIf(arrival, event != 'offline' AND ${IS_REPLAY}) AS topic_replayed_up,
   maxIf(arrival, event = 'offline' AND ${IS_REPLAY}) AS topic_replayed_down,
-  ${FACTS.map((name) => `maxIf((place, arrival, said_${name}), said_${name} != '') AS topic_${name}`).join(',\n  ')}
+  ${FACTS.map((name) => `argMaxIf(said_${name}, ${SAYING}, said_${name} != '') AS topic_${name}`).join(',\n  ')},
+  ${FACTS.map((name) => `maxIf(${SAYING}, said_${name} != '') AS rank_${name}`).join(',\n  ')}
 FROM (${EVENTS}) GROUP BY ${DEVICE}, boot_id, channel`
 
 /** A later replay on the same topic shows that the retained will is gone. */
@@ -52,7 +58,7 @@ SELECT ${DEVICE}, boot_id AS boot, ifNull(min(topic_seen), 0) AS seen, min(topic
   -maxIf(topic_top, topic_seen IS NOT NULL).2 AS top, max(topic_offline) AS offline, max(topic_farewell) AS farewell,
   max(topic_live_up) AS live_up, max(topic_replayed_up) AS replayed_up,
   maxIf(topic_replayed_down, topic_replayed_down > topic_replayed_up) AS replayed_down,
-  ${FACTS.map((name) => `max(topic_${name}).3 AS boot_${name}`).join(',\n  ')}
+  ${FACTS.map((name) => `argMaxIf(topic_${name}, rank_${name}, topic_${name} != '') AS boot_${name}`).join(',\n  ')}
 FROM (${BY_TOPIC}) GROUP BY ${DEVICE}, boot_id`
 
 /**
@@ -60,11 +66,11 @@ FROM (${BY_TOPIC}) GROUP BY ${DEVICE}, boot_id`
  * names no boot counts for the current one.
  */
 export const PRESENCE = `
-SELECT ${DEVICE}, max(seen) AS boot_seen, if(boot_seen > 0, argMax(boot, (seen, boot)), '') AS current_boot,
-  if(boot_seen > 0, greatest(argMax(offline, (seen, boot)), maxIf(offline, boot = '')), max(offline)) AS last_offline,
-  argMax(top, (seen, boot)) AS last_beat, max(farewell) AS last_farewell, max(live_up) AS last_live_up,
+SELECT ${DEVICE}, max(seen) AS boot_seen, if(boot_seen > 0, argMax(boot, ${BOOT_RANK}), '') AS current_boot,
+  if(boot_seen > 0, greatest(argMax(offline, ${BOOT_RANK}), maxIf(offline, boot = '')), max(offline)) AS last_offline,
+  argMax(top, ${BOOT_RANK}) AS last_beat, max(farewell) AS last_farewell, max(live_up) AS last_live_up,
   max(replayed_up) AS last_replayed_up, max(replayed_down) AS last_replayed_down,
   arrayCount(arrival -> arrival <= boot_seen, groupArray(named)) > 1 AS has_rebooted,
   greatest(last_offline, if(has_rebooted, boot_seen, 0)) AS interrupted,
-  ${FACTS.map((name) => `argMaxIf(boot_${name}, (seen, boot), boot_${name} != '') AS known_${name}`).join(',\n  ')}
+  ${FACTS.map((name) => `argMaxIf(boot_${name}, ${BOOT_RANK}, boot_${name} != '') AS known_${name}`).join(',\n  ')}
 FROM (${BY_BOOT}) GROUP BY ${DEVICE}`
