@@ -5,7 +5,7 @@ import { deadLetters } from '../proto/records/tables/undecoded.ts'
 import { storageName } from '../sinks/schema/storage.ts'
 import type { Batch } from './batches.ts'
 import type { Context } from './context.ts'
-import { AT_EXPECTED_KEYS, EXPECTED_KEY, ExpectedRows, STORED_KEY } from './expected.ts'
+import { atExpectedKeys, EXPECTED_KEY, ExpectedRows, STORED_KEY } from './expected.ts'
 import type { Findings } from './findings.ts'
 
 export interface Auditor {
@@ -59,7 +59,7 @@ function exceptionsSql(table: Table): string {
   return `SELECT place, if(found, '', toString(event_id)) AS absent FROM expected LEFT JOIN (
   SELECT xxHash64(device_key) AS device, key_ts, event_id, 1 AS found,
     min((-version, raw_offset, raw_partition)) AS first
-  FROM ${storageName(table.name)} WHERE ${AT_EXPECTED_KEYS} GROUP BY ${EXPECTED_KEY}
+  FROM ${storageName(table.name)} WHERE ${atExpectedKeys(table)} GROUP BY ${EXPECTED_KEY}
 ) AS stored USING (${EXPECTED_KEY})
 WHERE NOT found OR first != (-version, raw_offset, raw_partition)`
 }
@@ -69,7 +69,7 @@ const ALL_ABSENT = 'SELECT place, toString(event_id) AS absent FROM expected'
 /** A letter stands for a row when it has the row's key (ClickHouse refused it), or its arrival (decode did). */
 const LETTERS = `FROM ${storageName(deadLetters.name)} WHERE device_key IN (SELECT name FROM devices)`
 const SET_ASIDE = `SELECT DISTINCT place FROM expected
-WHERE (${EXPECTED_KEY}) IN (SELECT ${STORED_KEY} ${LETTERS} AND ${AT_EXPECTED_KEYS})
+WHERE (${EXPECTED_KEY}) IN (SELECT ${STORED_KEY} ${LETTERS} AND ${atExpectedKeys(deadLetters)})
   OR (device, version) IN (SELECT xxHash64(device_key), version ${LETTERS} AND key_ts = received_at
     AND key_ts BETWEEN fromUnixTimestamp64Milli({earliest:Int64}) AND fromUnixTimestamp64Milli({latest:Int64}))`
 

@@ -3,7 +3,7 @@ import type { RawMessage } from '../proto/raw.ts'
 import type { Int64 } from '../proto/records/column.ts'
 import type { Table } from '../proto/records/table.ts'
 import type { SentTable } from '../runtime/clickhouse.ts'
-import { INDEXED_KEY, KEY_PERIOD } from '../sinks/schema/key.ts'
+import { indexedKey, keyPeriod } from '../sinks/schema/key.ts'
 
 /** Records, or rows, that are looked up at once. It bounds the memory of an audit and of a replay. */
 const FULL_BATCH = 100_000
@@ -52,9 +52,11 @@ export const EXPECTED_KEY = 'device, key_ts, event_id'
 export const STORED_KEY = 'xxHash64(device_key), key_ts, event_id'
 
 /** The hint picks the granules by the storage key. Within them the id alone is quicker to test. */
-export const AT_EXPECTED_KEYS = `indexHint((${INDEXED_KEY}) IN (
-    SELECT ${KEY_PERIOD}, name, key_ts FROM expected JOIN devices ON device = xxHash64(name)))
+export function atExpectedKeys(table?: Table): string {
+  return `indexHint((${indexedKey(table)}) IN (
+    SELECT ${keyPeriod(table)}, name, key_ts FROM expected JOIN devices ON device = xxHash64(name)))
   AND event_id IN (SELECT event_id FROM expected)`
+}
 
 /** A batch of raw records and the rows that they yield, as tables to send with a query. */
 export class ExpectedRows {

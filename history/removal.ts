@@ -14,11 +14,11 @@ import { atKeys, keptTables, RAW_RECORD, ROW_KEY, together } from './storage.ts'
  * it anew since the replay began: then what is stored is an earlier decoding, and today's is still refused.
  */
 async function markAnsweredLetters(marks: Marks, beganAt: number): Promise<void> {
-  const letters = `FROM ${storageName(deadLetters.name)} WHERE reason = 'refused_by_clickhouse' AND ${atKeys(marks.of('letter'))}`
-  const rows = together(keptTables.filter((table) => table !== deadLetters))
+  const letters = `FROM ${storageName(deadLetters.name)} WHERE reason = 'refused_by_clickhouse' AND ${atKeys([deadLetters], marks.of('letter'))}`
+  const others = keptTables.filter((table) => table !== deadLetters)
   await marks.add(
     `SELECT 'stale', '${deadLetters.name}', ${MARKED} ${letters}
-     AND (${ROW_KEY}) IN (SELECT ${ROW_KEY} FROM ${rows} WHERE ${atKeys(letters)})
+     AND (${ROW_KEY}) IN (SELECT ${ROW_KEY} FROM ${together(others)} WHERE ${atKeys(others, letters)})
      AND (${ROW_KEY}) NOT IN (SELECT ${ROW_KEY} ${letters} AND inserted_at >= fromUnixTimestamp64Milli(${beganAt}))`,
   )
 }

@@ -6,7 +6,7 @@ import { deadLetters, otherMessages } from '../proto/records/tables/undecoded.ts
 import { storageName } from '../sinks/schema/storage.ts'
 import { inBatches } from './batches.ts'
 import type { Context } from './context.ts'
-import { AT_EXPECTED_KEYS, EXPECTED_KEY, ExpectedRows } from './expected.ts'
+import { atExpectedKeys, EXPECTED_KEY, ExpectedRows } from './expected.ts'
 import { MARKED, type Marks } from './marks.ts'
 import { positionPages, readPositions } from './positions.ts'
 import { LATENESS_MS, planRange, type RawRuns, readRange } from './raw-range.ts'
@@ -42,7 +42,7 @@ async function decodeEach(
 async function markHeirs(marks: Marks, expected: ExpectedRows): Promise<void> {
   await marks.add(
     `SELECT 'heir', record, ${HEIR_COLUMNS} FROM expected
-     JOIN (SELECT DISTINCT record, device_key, xxHash64(device_key) AS device, key_ts, event_id ${marks.of('stale')} AND ${AT_EXPECTED_KEYS}) AS stale
+     JOIN (SELECT DISTINCT record, device_key, xxHash64(device_key) AS device, key_ts, event_id ${marks.of('stale')} AND ${atExpectedKeys()}) AS stale
        USING (${EXPECTED_KEY})
      JOIN records USING (raw_partition, raw_offset)`,
     [expected.rows(), expected.devices(), expected.records()],
@@ -55,7 +55,7 @@ async function judgeCopies(context: Context, marks: Marks): Promise<void> {
   for (const { table, marks: stale } of await marks.slices('stale')) {
     await marks.add(
       `SELECT 'copy', '${table.name}', ${MARKED}
-       FROM (SELECT ${MARKED} FROM ${storageName(table.name)} WHERE ${atKeys(stale)}
+       FROM (SELECT ${MARKED} FROM ${storageName(table.name)} WHERE ${atKeys([table], stale)}
          AND (event_id, ${RAW_RECORD}) NOT IN (SELECT event_id, ${RAW_RECORD} ${stale})) AS copies
        JOIN (SELECT ${ROW_KEY}, max(version) AS top ${stale} GROUP BY ${ROW_KEY}) AS tops USING (${ROW_KEY})
        WHERE version <= top`,
@@ -114,7 +114,7 @@ export async function storeHeirs(context: Context, destination: Destination, mar
 
 async function isAnyHeirAbsent({ database, patience }: Context, marks: Marks): Promise<boolean> {
   for (const { table, marks: heirs } of await marks.slices('heir')) {
-    const stored = `SELECT event_id FROM ${storageName(table.name)} WHERE ${atKeys(heirs)}
+    const stored = `SELECT event_id FROM ${storageName(table.name)} WHERE ${atKeys([table], heirs)}
       AND (event_id, ${RAW_RECORD}) IN (SELECT event_id, ${RAW_RECORD} ${heirs})`
     if ((await database.rows(`SELECT 1 ${heirs} AND event_id NOT IN (${stored}) LIMIT 1`, patience)).length > 0)
       return true

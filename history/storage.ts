@@ -1,6 +1,6 @@
 import { tables } from '../proto/records/index.ts'
 import type { Table } from '../proto/records/table.ts'
-import { INDEXED_KEY } from '../sinks/schema/key.ts'
+import { indexedKey } from '../sinks/schema/key.ts'
 import { readRetention } from '../sinks/schema/retention.ts'
 import { storageName } from '../sinks/schema/storage.ts'
 import type { Context } from './context.ts'
@@ -44,8 +44,8 @@ export const ROW_KEY = 'device_key, key_ts, event_id'
 /** Names a raw record. The time tells it from one at the same offset of an earlier topic of the same name. */
 export const RAW_RECORD = 'received_at, raw_partition, raw_offset'
 
-/** The rows at the keys that `source` (`FROM ...`) holds, found through the storage key. */
-export function atKeys(source: string): string {
-  return `indexHint((${INDEXED_KEY}) IN (SELECT ${INDEXED_KEY} ${source}))
-    AND (${ROW_KEY}) IN (SELECT ${ROW_KEY} ${source})`
+/** The rows of these tables at the keys that `source` (`FROM ...`) holds, found through the storage key. */
+export function atKeys(some: readonly Table[], source: string): string {
+  const hints = [...new Set(some.map(indexedKey))].map((key) => `indexHint((${key}) IN (SELECT ${key} ${source}))`)
+  return `${hints.join(' AND ')} AND (${ROW_KEY}) IN (SELECT ${ROW_KEY} ${source})`
 }

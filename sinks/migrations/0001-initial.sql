@@ -78,8 +78,8 @@ CREATE TABLE IF NOT EXISTS stored_alarms (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_alarms TO stored_activity AS
 SELECT 'alarms' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -121,8 +121,8 @@ CREATE TABLE IF NOT EXISTS stored_command_events (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_command_events TO stored_activity AS
 SELECT 'command_events' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -166,8 +166,8 @@ CREATE TABLE IF NOT EXISTS stored_device_events (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (is_beat, intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (is_beat, intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id)
+PRIMARY KEY (is_beat, toDate(key_ts), device_key, key_ts)
+ORDER BY (is_beat, toDate(key_ts), device_key, key_ts, event_id)
 SETTINGS deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'rebuild';
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_device_events TO stored_activity AS
@@ -211,8 +211,8 @@ CREATE TABLE IF NOT EXISTS stored_task_events (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_task_events TO stored_activity AS
 SELECT 'task_events' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -251,8 +251,8 @@ CREATE TABLE IF NOT EXISTS stored_key_values (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_key_values TO stored_activity AS
 SELECT 'key_values' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -288,8 +288,8 @@ CREATE TABLE IF NOT EXISTS stored_gps_fixes (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_gps_fixes TO stored_activity AS
 SELECT 'gps_fixes' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -328,8 +328,8 @@ CREATE TABLE IF NOT EXISTS stored_laser_configs (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_laser_configs TO stored_activity AS
 SELECT 'laser_configs' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -365,8 +365,8 @@ CREATE TABLE IF NOT EXISTS stored_laser_scans (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_laser_scans TO stored_activity AS
 SELECT 'laser_scans' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -410,8 +410,8 @@ CREATE TABLE IF NOT EXISTS stored_maps (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_maps TO stored_activity AS
 SELECT 'maps' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -447,8 +447,8 @@ CREATE TABLE IF NOT EXISTS stored_odometry (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_odometry TO stored_activity AS
 SELECT 'odometry' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -482,8 +482,8 @@ CREATE TABLE IF NOT EXISTS stored_paths (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_paths TO stored_activity AS
 SELECT 'paths' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -519,8 +519,8 @@ CREATE TABLE IF NOT EXISTS stored_batteries (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_batteries TO stored_activity AS
 SELECT 'batteries' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -555,8 +555,8 @@ CREATE TABLE IF NOT EXISTS stored_diagnostics (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_diagnostics TO stored_activity AS
 SELECT 'diagnostics' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -588,8 +588,8 @@ CREATE TABLE IF NOT EXISTS stored_diagnostics_status (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_diagnostics_status TO stored_activity AS
 SELECT 'diagnostics_status' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -622,8 +622,8 @@ CREATE TABLE IF NOT EXISTS stored_module_options (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_module_options TO stored_activity AS
 SELECT 'module_options' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -657,8 +657,8 @@ CREATE TABLE IF NOT EXISTS stored_module_states (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_module_states TO stored_activity AS
 SELECT 'module_states' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -690,8 +690,8 @@ CREATE TABLE IF NOT EXISTS stored_robot_requests (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_robot_requests TO stored_activity AS
 SELECT 'robot_requests' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -726,8 +726,8 @@ CREATE TABLE IF NOT EXISTS stored_ros_monitor (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_ros_monitor TO stored_activity AS
 SELECT 'ros_monitor' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -773,8 +773,8 @@ CREATE TABLE IF NOT EXISTS stored_system_stats (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_system_stats TO stored_activity AS
 SELECT 'system_stats' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -815,8 +815,8 @@ CREATE TABLE IF NOT EXISTS stored_files (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_files TO stored_activity AS
 SELECT 'files' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -851,8 +851,8 @@ CREATE TABLE IF NOT EXISTS stored_images (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_images TO stored_activity AS
 SELECT 'images' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -887,8 +887,8 @@ CREATE TABLE IF NOT EXISTS stored_logs (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_logs TO stored_activity AS
 SELECT 'logs' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -922,8 +922,8 @@ CREATE TABLE IF NOT EXISTS stored_text_files (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_text_files TO stored_activity AS
 SELECT 'text_files' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -957,8 +957,8 @@ CREATE TABLE IF NOT EXISTS stored_dead_letters (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_dead_letters TO stored_activity AS
 SELECT 'dead_letters' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -990,8 +990,8 @@ CREATE TABLE IF NOT EXISTS stored_other_messages (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY if(toYear(key_ts) >= 2020 AND toYear(key_ts) < 2060, toYYYYMM(key_ts), 0)
-PRIMARY KEY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
-ORDER BY (intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts, event_id);
+PRIMARY KEY (toDate(key_ts), device_key, key_ts)
+ORDER BY (toDate(key_ts), device_key, key_ts, event_id);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_activity_from_other_messages TO stored_activity AS
 SELECT 'other_messages' AS record, origin, device_key, channel, -min(version) AS arrival
@@ -1105,7 +1105,7 @@ CREATE TABLE IF NOT EXISTS stored_replay_marks (
 )
 ENGINE = MergeTree
 PARTITION BY run
-ORDER BY (mark, record, intDiv(toUnixTimestamp64Milli(key_ts), 21600000), device_key, key_ts)
+ORDER BY (mark, record, toDate(key_ts), device_key, key_ts)
 TTL marked_at + toIntervalDay(30);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS stored_touched_hours_from_telemetry TO stored_touched_hours AS

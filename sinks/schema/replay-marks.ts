@@ -1,5 +1,5 @@
 import { addressColumns, stampColumns } from '../../proto/records/table.ts'
-import { INDEXED_KEY } from './key.ts'
+import { indexedKey } from './key.ts'
 
 /** A replay's notes on stored rows, kept here so that its memory stays flat. A killed replay's notes expire. */
 export const REPLAY_MARKS = 'stored_replay_marks'
@@ -22,7 +22,7 @@ export const replayMarksTable = {
   engine: [
     'MergeTree',
     'PARTITION BY run',
-    `ORDER BY (mark, record, ${INDEXED_KEY})`,
+    `ORDER BY (mark, record, ${indexedKey()})`,
     'TTL marked_at + toIntervalDay(30)',
   ].join('\n'),
 }

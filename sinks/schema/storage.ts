@@ -9,7 +9,7 @@ import {
   type Table,
 } from '../../proto/records/table.ts'
 import { derivedTables, TOUCHED_HOURS, TOUCHES } from './derived.ts'
-import { INDEXED_KEY } from './key.ts'
+import { indexedKey } from './key.ts'
 import { replayMarksTable } from './replay-marks.ts'
 
 /** Partitions are months within these years, plus one for the rest, so that wild clocks cannot flood them. */
@@ -67,7 +67,7 @@ function storageTable(table: Table): string {
     ...Object.entries(indexes).map(([name, definition]) => `INDEX ${name} ${definition}`),
     ...(bulk ? [summaryProjection(bulk)] : []),
   ]
-  const key = [...(bulk ? [bulk.flag] : []), INDEXED_KEY].join(', ')
+  const key = [...(bulk ? [bulk.flag] : []), indexedKey(table)].join(', ')
   const { from, until } = PARTITIONED_YEARS
   const engine = [
     'ReplacingMergeTree(version)',

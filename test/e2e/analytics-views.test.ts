@@ -319,12 +319,15 @@ test('a database rebuilt from the raw topic has the same answers', async () => {
 
 test('a filter on device or hour reads little of the telemetry behind sequence_gaps', async () => {
   await pipeline.execute(`INSERT INTO stored_telemetry (device_key, device_id, ts, key_ts, received_at, event_id, seq)
-    SELECT concat('bulk///', number % 10), toString(number % 10), toDateTime(${T - 30 * DAY} + intDiv(number, 10) * 4) AS t,
+    SELECT concat('bulk///', number % 10), toString(number % 10), toDateTime(${T - 30 * DAY} + intDiv(number, 10)) AS t,
       t, t, number, intDiv(number, 10) + (number > 150000) FROM numbers(1000000)`)
   await pipeline.execute(`DELETE FROM ${TOUCHED_HOURS} WHERE device_key LIKE 'bulk%'`)
   const count = (where: string) => pipeline.count(`sequence_gaps WHERE ${where} SETTINGS max_rows_to_read = 350000`)
   expect(await count("device_key = 'bulk///3'")).toBe(1)
-  expect(await count(`hour = toDateTime(${T - 30 * DAY + 16 * HOUR})`)).toBe(10)
+  expect(await count(`hour = toDateTime(${T - 30 * DAY + 4 * HOUR})`)).toBe(10)
+  expect(await pipeline.count("stored_telemetry FINAL WHERE device_id = '3' SETTINGS max_rows_to_read = 350000")).toBe(
+    1e5,
+  )
   await expect(count('missing = 1')).rejects.toThrow(/TOO_MANY_ROWS/)
 })
 

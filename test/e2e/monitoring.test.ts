@@ -53,16 +53,18 @@ test('it is alive at once, and ready only when every stage is at work', async ()
 test('messages are counted by outcome and reason, in a form that promtool accepts', async ({ skip }) => {
   const repeated = pose()
   await pipeline.publish(repeated, repeated, { topic: repeated.topic, payload: '{' })
-  await expect.poll(scrape).toMatchObject({
-    bridge_messages_total: 4,
-    'decode_messages_total{outcome=decoded,reason=}': 2,
-    'decode_messages_total{outcome=repeat,reason=}': 1,
-    'decode_messages_total{outcome=dead_letter,reason=malformed_json}': 1,
-    'decode_messages_total{outcome=dead_letter,reason=too_large}': 0,
-    'sink_rows_total{table=telemetry}': 2,
-    'consumer_lag_messages{stage=sink}': 0,
-    'consumer_lag_seconds{stage=sink}': 0,
-  })
+  await expect
+    .poll(() => scrape())
+    .toMatchObject({
+      bridge_messages_total: 4,
+      'decode_messages_total{outcome=decoded,reason=}': 2,
+      'decode_messages_total{outcome=repeat,reason=}': 1,
+      'decode_messages_total{outcome=dead_letter,reason=malformed_json}': 1,
+      'decode_messages_total{outcome=dead_letter,reason=too_large}': 0,
+      'sink_rows_total{table=telemetry}': 2,
+      'consumer_lag_messages{stage=sink}': 0,
+      'consumer_lag_seconds{stage=sink}': 0,
+    })
   const input = (await get('/metrics')).slice('200 '.length)
   expect(input).not.toContain('SN-0451')
   await runTool(await toolOrSkip(promtool, skip), ['check', 'metrics'], { input })
