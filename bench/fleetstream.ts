@@ -13,8 +13,9 @@ export const STAGES = ['bridge', 'process', 'sink']
 
 export function command(args: string[], env: Record<string, string> = {}): Program {
   const profile = process.env.BENCH_PROFILE_DIR
-  const flags = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`, `--cpu-prof-name=${args[0]}.cpuprofile`] : []
-  return { command: process.execPath, args: [...flags, '--', MAIN, ...args], env }
+  const NODE_OPTIONS = `--cpu-prof --cpu-prof-dir="${profile}" --cpu-prof-name=${args[0]}.cpuprofile`
+  // As users start it, with the flags of its first line.
+  return { command: MAIN, args, env: profile ? { ...env, NODE_OPTIONS } : env }
 }
 
 /** Only where things are, so every other setting has its default or comes from the environment. */

@@ -88,7 +88,8 @@ export async function* paced(chunks: Iterable<Buffer>, intervalMs: number): Asyn
   for (const chunk of chunks) {
     yield chunk
     due += intervalMs
-    if (due > performance.now()) await sleep(due - performance.now())
+    const earlyMs = due - performance.now()
+    if (earlyMs > 0) await sleep(earlyMs)
   }
 }
 

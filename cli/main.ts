@@ -1,5 +1,5 @@
-#!/usr/bin/env -S node --
-// The `--` above keeps Node.js from taking our `--env-file` for its own.
+#!/usr/bin/env -S node --max-semi-space-size=8 --
+// A larger young heap adds 50 MB to a stage and no speed. The `--` keeps Node.js from taking our `--env-file` for its own.
 import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
 import { Failure, UsageError } from '../runtime/errors.ts'

@@ -16,6 +16,6 @@ ENV NODE_ENV=production METRICS_HOST=0.0.0.0 METRICS_PORT=9464
 EXPOSE 9464
 # The image's `node` user, as a number so that Kubernetes can tell that it is not root.
 USER 1000:1000
-# The `--` keeps Node.js from taking `--env-file` for its own.
-ENTRYPOINT ["node", "--", "dist/cli/main.js"]
+# Its first line gives Node.js its flags.
+ENTRYPOINT ["/app/dist/cli/main.js"]
 CMD ["run"]

@@ -12,6 +12,8 @@ import { PendingInserts } from './pending.ts'
 import { refuseNewerSchema } from './schema/ledger.ts'
 import { refuseSplitData } from './schema/replicas.ts'
 
+const LINGER_MS = 100
+
 export const sinkSettings = {
   ...kafkaSettings,
   ...clickhouseSettings,
@@ -24,7 +26,7 @@ export async function runSink(settings: SettingValues<typeof sinkSettings>, sign
   const topics = DERIVED_TOPICS.map((kind) => topicName(prefix, kind))
   const group = groupName(prefix, 'sink')
   const health = watchConsumer(settings, { group, topics }, signal)
-  const subscription = { group, topics, lingerMs: 100, health }
+  const subscription = { group, topics, lingerMs: LINGER_MS, health }
 
   await withDatabase(settings, async (database) => {
     health.dependsOn('clickhouse', database.server, (patience) => database.execute('SELECT 1', patience))
@@ -42,7 +44,8 @@ export async function runSink(settings: SettingValues<typeof sinkSettings>, sign
           }
           for await (const fetched of batches()) {
             for (const partition of fetched) await pending.add(partition, patience)
-            if (pending.isDue(settings.SINK_FLUSH_MS)) await store()
+            // The first rows have waited through one fetch, and would have to wait through the next.
+            if (pending.isDue(settings.SINK_FLUSH_MS - 2 * LINGER_MS)) await store()
           }
           await store()
         }),
