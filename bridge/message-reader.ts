@@ -6,6 +6,12 @@ import { type Packet, parser, type QoS } from 'mqtt-packet'
 
 const PUBLISH = 3
 const MOST_LENGTH_BYTES = 4
+/**
+ * A broker writes each message by itself, and waking for one costs more than handling it. So after a small read the
+ * reader rests, and messages gather in the kernel.
+ */
+const SMALL_READ_BYTES = 16 * 1024
+const REST_MS = 1
 
 export type Message = IPublishPacket & { readonly topicBytes?: Buffer }
 
@@ -21,7 +27,7 @@ export class MessageReader extends Transform {
   #lacking = 0
 
   constructor(isVersion5: boolean, receive: Receiver) {
-    super()
+    super({ writableHighWaterMark: 1 })
     this.#isVersion5 = isVersion5
     this.#receive = receive
   }
@@ -34,7 +40,8 @@ export class MessageReader extends Transform {
       this.#receive(messages, () => done(error as Error))
       return
     }
-    this.#receive(messages, done)
+    const rests = messages.length > 0 && chunk.length < SMALL_READ_BYTES
+    this.#receive(messages, rests ? () => void setTimeout(done, REST_MS) : done)
   }
 
   /** Returns the rest of the chunk. Only a packet that spans chunks is copied, and a large one only once. */
@@ -121,6 +128,8 @@ export function divertMessages(client: MqttClient, receiverFor: (connection: ISt
     const connection = open(client)
     reader = new MessageReader(client.options.protocolVersion === 5, receiverFor(connection))
     reader.on('error', (error) => connection.destroy(error))
+    // A paused socket goes on reading until it holds this much, and MQTT.js has no option for it.
+    Reflect.get(connection, '_readableState').highWaterMark = 1
     connection.pipe(reader)
     connection.pipe = reader.pipe.bind(reader)
     return connection
