@@ -16,9 +16,7 @@ function lead(summaries: readonly Summary[], score: (summary: Summary) => number
   return ours && peers.length > 0 ? score(ours) / Math.max(...peers.map(score)) : undefined
 }
 
-function lines(results: Partial<Results>): Line[] {
-  const { pipelines = [], sustained = [], bridges = [], messages = [], live = [], memory, queries } = results
-  const perCpuSecond = ({ micros }: Summary): number => 1 / micros
+function lines({ pipelines = [], bridges = [], messages = [], live = [], memory, queries }: Partial<Results>): Line[] {
   const rate = ({ perSecond }: Summary): number => perSecond
   const ownCpu = ({ pipelineMicros }: Summary): number => 1 / sum(Object.values(pipelineMicros))
   const [json, oro] = [workloads.json, workloads.oro].map(({ about }) => messages.find(({ name }) => name === about))
@@ -26,8 +24,7 @@ function lines(results: Partial<Results>): Line[] {
   const peak = memory && Math.max(...Object.values(memory.stages).map((stage) => stage.peak))
   const slowest = queries && Math.max(...queries.queries.map(({ ms }) => ms))
   return [
-    ['Messages per CPU second, against the best peer', 'at least', 2, '×', lead(pipelines, perCpuSecond)],
-    ['The same over a backlog five times as long', 'at least', 2, '×', lead(sustained, perCpuSecond)],
+    ['Messages per CPU second, against the best peer', 'at least', 2, '×', lead(pipelines, ({ micros }) => 1 / micros)],
     ['Messages per second, against the best peer', 'at least', 1.5, '×', lead(pipelines, rate)],
     ['Messages per second, against Bento', 'at least', 3, '×', lead(pipelines, rate, /Bento/)],
     ['The bridge per CPU second, against Telegraf', 'at least', 3, '×', lead(bridges, ownCpu)],

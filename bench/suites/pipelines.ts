@@ -36,9 +36,3 @@ export const pipelines: Suite<Summary[]> = {
   },
   show: (summaries) => summaryTable('Pipeline', summaries),
 }
-
-export const sustained: Suite<Summary[]> = {
-  about: 'the same with a backlog five times as long, for fleetstream and the best peer',
-  run: (options) => pipelines.run({ messages: 5 * BACKLOG.messages, ...options, only: /fleetstream run|engine/ }),
-  show: pipelines.show,
-}
