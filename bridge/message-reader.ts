@@ -1,6 +1,8 @@
 // MQTT.js spends more on a message than all the rest of the bridge. So it keeps the connection and the session, and
 // the messages are taken out of the stream before it: http://docs.oasis-open.org/mqtt/mqtt/v5.0/mqtt-v5.0.html, 3.3.
+import { Socket } from 'node:net'
 import { Transform, type TransformCallback } from 'node:stream'
+import { TLSSocket } from 'node:tls'
 import type { IPublishPacket, IStream, MqttClient } from 'mqtt'
 import { type Packet, parser, type QoS } from 'mqtt-packet'
 
@@ -22,12 +24,14 @@ export type Receiver = (messages: readonly Message[], done: () => void) => void
 export class MessageReader extends Transform {
   readonly #isVersion5: boolean
   readonly #receive: Receiver
+  readonly #mayRest: boolean
   /** The start of a packet, and the least that it still lacks. */
   #pieces: Buffer[] = []
   #lacking = 0
 
-  constructor(isVersion5: boolean, receive: Receiver) {
-    super({ writableHighWaterMark: 1 })
+  constructor(isVersion5: boolean, receive: Receiver, { mayRest = false } = {}) {
+    super(mayRest ? { writableHighWaterMark: 1 } : {})
+    this.#mayRest = mayRest
     this.#isVersion5 = isVersion5
     this.#receive = receive
   }
@@ -40,7 +44,7 @@ export class MessageReader extends Transform {
       this.#receive(messages, () => done(error as Error))
       return
     }
-    const rests = messages.length > 0 && chunk.length < SMALL_READ_BYTES
+    const rests = this.#mayRest && messages.length > 0 && chunk.length < SMALL_READ_BYTES
     this.#receive(messages, rests ? () => void setTimeout(done, REST_MS) : done)
   }
 
@@ -126,10 +130,12 @@ export function divertMessages(client: MqttClient, receiverFor: (connection: ISt
     // What the last connection left unread must not come between the messages of this one.
     reader?.destroy()
     const connection = open(client)
-    reader = new MessageReader(client.options.protocolVersion === 5, receiverFor(connection))
+    // TLS and WebSocket hand over each record by itself however many wait, so a rest would follow every message.
+    const mayRest = connection instanceof Socket && !(connection instanceof TLSSocket)
+    reader = new MessageReader(client.options.protocolVersion === 5, receiverFor(connection), { mayRest })
     reader.on('error', (error) => connection.destroy(error))
     // A paused socket goes on reading until it holds this much, and MQTT.js has no option for it.
-    Reflect.get(connection, '_readableState').highWaterMark = 1
+    if (mayRest) Reflect.get(connection, '_readableState').highWaterMark = 1
     connection.pipe(reader)
     connection.pipe = reader.pipe.bind(reader)
     return connection

@@ -1,9 +1,12 @@
-import { Readable } from 'node:stream'
+import { Socket } from 'node:net'
+import { PassThrough, Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { TLSSocket } from 'node:tls'
 import * as fc from 'fast-check'
 import { generate } from 'mqtt-packet'
-import { expect, test } from 'vitest'
-import { MessageReader } from '../../bridge/message-reader.ts'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { divertMessages, MessageReader } from '../../bridge/message-reader.ts'
 
 async function read(chunks, isVersion5, messages = []) {
   const reader = new MessageReader(isVersion5, (some, done) => {
@@ -56,4 +59,30 @@ test.each([
   const messages = []
   await expect(read([Buffer.from(`300400016100${hex}`, 'hex')], true, messages)).rejects.toThrow()
   expect(messages.map(({ topic }) => topic)).toEqual(['a'])
+})
+
+test.for([
+  { transport: 'TCP', connection: new Socket(), atOnce: 1 },
+  { transport: 'TLS', connection: new TLSSocket(new PassThrough()), atOnce: 3 },
+  { transport: 'WebSocket', connection: new PassThrough(), atOnce: 3 },
+])('over $transport, $atOnce of three small reads pass with no rest', async ({ connection, atOnce }) => {
+  vi.useFakeTimers({ toFake: ['setTimeout'] })
+  onTestFinished(() => {
+    vi.useRealTimers()
+    connection.destroy()
+  })
+  const client = { options: { protocolVersion: 4 }, streamBuilder: () => connection }
+  let count = 0
+  divertMessages(client, () => (messages, done) => {
+    count += messages.length
+    done()
+  })
+  client.streamBuilder()
+  for (const topic of 'abc') {
+    connection.push(generate({ cmd: 'publish', topic, payload: 'x' }))
+    await nextTurn()
+  }
+  expect(count).toBe(atOnce)
+  await vi.advanceTimersByTimeAsync(10)
+  expect(count).toBe(3)
 })
